@@ -136,8 +136,8 @@ linters:
           files: [$all, "!${base-path}/bench/**", "!${base-path}/internal/*test/**", "!$test"]
           list-mode: lax
           deny:
-            - pkg: github.com/decant-db/decant/internal/pgtest
-              desc: it is for tests; programs use internal/pgtemp
+            - pkg: github.com/decant-db/decant/internal/testing/pgtest
+              desc: it is for tests; programs use internal/pg/pgtemp
             - pkg: github.com/xuri/excelize
               desc: it is the tests' independent reader
 

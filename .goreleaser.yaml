@@ -11,7 +11,7 @@ builds:
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    ldflags: ["-s -w -X github.com/decant-db/decant/internal/version.release=v{{ .Version }}"]
+    ldflags: ["-s -w -X github.com/decant-db/decant/internal/sys/version.release=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
   - <<: *command
     id: poolprof

@@ -16,8 +16,8 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/decant-db/decant"
-	"github.com/decant-db/decant/internal/pgtest"
-	"github.com/decant-db/decant/internal/sample"
+	"github.com/decant-db/decant/internal/cli/sample"
+	"github.com/decant-db/decant/internal/testing/pgtest"
 	"github.com/decant-db/decant/pgrows"
 	"github.com/decant-db/decant/pool/pooltest"
 	"github.com/decant-db/decant/table"

@@ -11,11 +11,11 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/decant-db/decant/internal/intake"
-	"github.com/decant-db/decant/internal/interpret"
-	"github.com/decant-db/decant/internal/pgload"
-	"github.com/decant-db/decant/internal/pgsession"
-	"github.com/decant-db/decant/internal/sqltext"
+	"github.com/decant-db/decant/internal/load"
+	"github.com/decant-db/decant/internal/pg/pgsession"
+	"github.com/decant-db/decant/internal/pg/sqltext"
+	"github.com/decant-db/decant/internal/read"
+	"github.com/decant-db/decant/internal/value/interpret"
 	"github.com/decant-db/decant/pgrows"
 )
 
@@ -83,8 +83,8 @@ type importer struct {
 	name    pgx.Identifier
 	values  interpret.Options
 	session *pgsession.Session // nil with no database
-	table   *pgload.Table      // nil until it exists
-	input   *intake.Input
+	table   *load.Table        // nil until it exists
+	input   *read.Input
 	opened  bool // from here on, errors concern the file
 	// hasReasons says that the file is one of rejects, whose last column is skipped.
 	hasReasons bool
@@ -96,7 +96,7 @@ func (im *importer) run(ctx context.Context, db pgrows.DB, tableName string, r i
 		return err
 	}
 	if im.name, err = sqltext.ParseName(tableName); err != nil {
-		return fmt.Errorf("%w: %w", intake.ErrOption, err)
+		return fmt.Errorf("%w: %w", read.ErrOption, err)
 	}
 	if db == nil && (!im.opts.Create || !im.opts.DryRun) {
 		return optionError("only a dry run that would create the table can do without a database")
@@ -121,13 +121,13 @@ func (im *importer) run(ctx context.Context, db pgrows.DB, tableName string, r i
 	reading, interrupt := context.WithCancel(ctx)
 	defer interrupt()
 	im.opened = true
-	if im.input, err = intake.Open(reading, r, im.inputOptions()); err != nil {
+	if im.input, err = read.Open(reading, r, im.inputOptions()); err != nil {
 		return err
 	}
 	defer im.input.Close()
 	detected := im.input.Detected()
 	im.summary.Detected = detected.Lines()
-	im.values.JSONStrings = detected.Format == intake.JSON || detected.Format == intake.JSONL
+	im.values.JSONStrings = detected.Format == read.JSON || detected.Format == read.JSONL
 
 	err = im.importRows(reading, interrupt)
 	im.summary.Warnings = slices.Concat(im.input.Warnings(), im.summary.Warnings)
@@ -141,18 +141,18 @@ func (im *importer) findTable() (err error) {
 			return err
 		}
 	}
-	lock := pgload.ToAppend
+	lock := load.ToAppend
 	if im.opts.DryRun {
-		lock = pgload.NoLock
+		lock = load.NoLock
 	} else if im.opts.Replace || len(im.opts.Upsert) > 0 {
-		lock = pgload.ToRewrite
+		lock = load.ToRewrite
 	}
-	im.table, err = pgload.Open(im.session, im.name, lock)
+	im.table, err = load.Open(im.session, im.name, lock)
 	switch {
-	case errors.Is(err, pgload.ErrNoTable) && im.opts.Create:
+	case errors.Is(err, load.ErrNoTable) && im.opts.Create:
 		return nil
-	case errors.Is(err, pgload.ErrNoTable):
-		return pgload.Refuse("%w; use --create to make it", err)
+	case errors.Is(err, load.ErrNoTable):
+		return load.Refuse("%w; use --create to make it", err)
 	case err == nil && im.opts.Replace:
 		return im.table.CheckReplace(im.session)
 	}
@@ -206,7 +206,7 @@ func (im *importer) importRows(ctx context.Context, interrupt func()) error {
 		return err
 	}
 	if im.opts.Replace && im.summary.Rows == 0 && im.summary.Rejected > 0 {
-		return pgload.Refuse("every row has a bad value, so replacing would only empty the table; leave out --rejects to see what is wrong")
+		return load.Refuse("every row has a bad value, so replacing would only empty the table; leave out --rejects to see what is wrong")
 	}
 	for _, f := range plan.Fields {
 		for _, warning := range f.Reader.Warnings() {
@@ -222,7 +222,7 @@ func (im *importer) importRows(ctx context.Context, interrupt func()) error {
 	if im.opts.DryRun {
 		return nil
 	}
-	return pgload.Commit(im.session)
+	return load.Commit(im.session)
 }
 
 func (im *importer) warn(format string, args ...any) {

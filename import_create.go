@@ -9,9 +9,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/decant-db/decant/internal/infer"
-	"github.com/decant-db/decant/internal/pgencode"
-	"github.com/decant-db/decant/internal/pgload"
+	"github.com/decant-db/decant/internal/load"
+	"github.com/decant-db/decant/internal/pg/pgencode"
+	"github.com/decant-db/decant/internal/value/infer"
 )
 
 // maxColumns is the most that a table can have.
@@ -27,16 +27,16 @@ func (im *importer) create(ctx context.Context, l *layout) error {
 	if err := im.inferTypes(ctx, l, names, types); err != nil {
 		return err
 	}
-	im.table = &pgload.Table{Name: im.name}
+	im.table = &load.Table{Name: im.name}
 	for i, name := range names {
 		if !l.skipped[i] {
-			im.table.Columns = append(im.table.Columns, pgload.Column{Name: name, TypeName: types[i]})
+			im.table.Columns = append(im.table.Columns, load.Column{Name: name, TypeName: types[i]})
 		}
 	}
 	if n := len(im.table.Columns); n == 0 {
 		return errNoColumns
 	} else if n > maxColumns {
-		return pgload.Refuse("the file has %d columns, and a table can have %d; choose some with --range or --map", n, maxColumns)
+		return load.Refuse("the file has %d columns, and a table can have %d; choose some with --range or --map", n, maxColumns)
 	}
 	im.summary.Definition = im.definition(im.name)
 	if im.opts.DryRun {
@@ -49,7 +49,7 @@ func (im *importer) createAs(name pgx.Identifier) (err error) {
 	if err := im.session.Exec(im.definition(name)); err != nil {
 		return err
 	}
-	im.table, err = pgload.Open(im.session, name, pgload.NoLock)
+	im.table, err = load.Open(im.session, name, load.NoLock)
 	return err
 }
 
@@ -89,7 +89,7 @@ func (im *importer) givenTypes(l *layout) ([]string, error) {
 			return nil, optionError("--type names %q, but the columns are %s", name, strings.Join(infer.Names(l.names), ", "))
 		}
 		types[i] = strings.TrimSpace(im.opts.Types[name])
-		if err := pgload.CheckType(im.session, types[i]); err != nil {
+		if err := load.CheckType(im.session, types[i]); err != nil {
 			return nil, err
 		}
 	}

@@ -15,9 +15,9 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/decant-db/decant"
-	"github.com/decant-db/decant/internal/pgsession"
-	"github.com/decant-db/decant/internal/pgtest"
-	"github.com/decant-db/decant/internal/sample"
+	"github.com/decant-db/decant/internal/cli/sample"
+	"github.com/decant-db/decant/internal/pg/pgsession"
+	"github.com/decant-db/decant/internal/testing/pgtest"
 	"github.com/decant-db/decant/pgrows"
 	"github.com/decant-db/decant/pool/pooltest"
 )

@@ -5,10 +5,10 @@ import (
 	"io"
 	"slices"
 
-	"github.com/decant-db/decant/internal/intake"
-	"github.com/decant-db/decant/internal/interpret"
-	"github.com/decant-db/decant/internal/pgload"
-	"github.com/decant-db/decant/internal/pgsession"
+	"github.com/decant-db/decant/internal/load"
+	"github.com/decant-db/decant/internal/pg/pgsession"
+	"github.com/decant-db/decant/internal/read"
+	"github.com/decant-db/decant/internal/value/interpret"
 )
 
 // ImportOptions adjust an [Import]. The zero value appends to a table that
@@ -117,7 +117,7 @@ const (
 )
 
 func optionError(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", intake.ErrOption, fmt.Sprintf(format, args...))
+	return fmt.Errorf("%w: %s", read.ErrOption, fmt.Sprintf(format, args...))
 }
 
 // check returns how values are to be read, or what is wrong with the options.
@@ -146,17 +146,17 @@ func (o *ImportOptions) check() (values interpret.Options, err error) {
 	return values, nil
 }
 
-func (im *importer) inputOptions() *intake.Options {
+func (im *importer) inputOptions() *read.Options {
 	o := im.opts
-	opts := &intake.Options{
-		Name: o.Name, Format: intake.Format(o.Format), Encoding: o.Encoding, Delimiter: o.Delimiter,
+	opts := &read.Options{
+		Name: o.Name, Format: read.Format(o.Format), Encoding: o.Encoding, Delimiter: o.Delimiter,
 		NoHeader: o.NoHeader, HeaderRow: o.HeaderRow, Sheet: o.Sheet, Range: o.Range,
-		Null: o.Null, FillMerged: o.FillMerged, PadRows: o.PadRows, BlankRows: intake.BlankRows(o.BlankRows),
+		Null: o.Null, FillMerged: o.FillMerged, PadRows: o.PadRows, BlankRows: read.BlankRows(o.BlankRows),
 		KeepSpaces: o.KeepSpaces, TableName: im.name[len(im.name)-1], Rewind: true, TempDir: o.TempDir,
 	}
 	if im.table != nil {
 		opts.Overwrites = o.Replace || len(o.Upsert) > 0
-		opts.KeepSpaces = o.KeepSpaces || slices.ContainsFunc(im.table.Columns, func(c pgload.Column) bool { return c.Name[0] == ' ' })
+		opts.KeepSpaces = o.KeepSpaces || slices.ContainsFunc(im.table.Columns, func(c load.Column) bool { return c.Name[0] == ' ' })
 		isColumn := im.table.Recognizer()
 		opts.IsColumn = func(heading string) bool {
 			_, mapped := o.Map[heading]

@@ -7,8 +7,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/decant-db/decant/internal/infer"
-	"github.com/decant-db/decant/internal/pgload"
+	"github.com/decant-db/decant/internal/load"
+	"github.com/decant-db/decant/internal/value/infer"
 )
 
 // A layout is the file's columns after ImportOptions.Map.
@@ -19,7 +19,7 @@ type layout struct {
 }
 
 // plan matches the file's columns to the table's, and creates that if need be.
-func (im *importer) plan(ctx context.Context) (*pgload.Plan, error) {
+func (im *importer) plan(ctx context.Context) (*load.Plan, error) {
 	l, err := im.layOut()
 	if err != nil {
 		return nil, err
@@ -39,14 +39,14 @@ func (im *importer) plan(ctx context.Context) (*pgload.Plan, error) {
 	if err := im.table.SetKey(fields, im.opts.Upsert); err != nil {
 		return nil, optionError("%v", err)
 	}
-	plan := pgload.NewPlan(im.table, fields, im.values)
+	plan := load.NewPlan(im.table, fields, im.values)
 	if missing := plan.Missing(); missing != nil && len(im.opts.Upsert) == 0 {
-		return nil, pgload.Refuse("the file has nothing for column %q, which has no default and does not allow NULL; if it has another heading, use --map HEADING=%s",
+		return nil, load.Refuse("the file has nothing for column %q, which has no default and does not allow NULL; if it has another heading, use --map HEADING=%s",
 			missing.Name, missing.Name)
 	}
 	// A line of commas is a blank row from a spreadsheet, and a row of NULLs
 	// from an export, or of empty texts if that has a marker for NULL.
-	refusesEmpty := func(f pgload.Field) bool {
+	refusesEmpty := func(f load.Field) bool {
 		return (f.Key || f.Column.NotNull) && (!im.input.EmptyIsText() || f.Column.Type.Category != 'S')
 	}
 	if !slices.ContainsFunc(fields, refusesEmpty) {
@@ -80,10 +80,10 @@ func (im *importer) layOut() (*layout, error) {
 }
 
 // nameByPosition gives the file's columns the table's names, if it has as many.
-func (l *layout) nameByPosition(t *pgload.Table) {
+func (l *layout) nameByPosition(t *load.Table) {
 	columns := t.Columns
 	if len(columns) != len(l.names) {
-		columns = slices.DeleteFunc(slices.Clone(columns), func(c pgload.Column) bool { return c.Generated })
+		columns = slices.DeleteFunc(slices.Clone(columns), func(c load.Column) bool { return c.Generated })
 	}
 	if len(columns) == len(l.names) {
 		for i, c := range columns {
@@ -100,8 +100,8 @@ func find(headings []string, name string) int {
 	return slices.Index(infer.Names(headings), infer.Names([]string{name})[0])
 }
 
-func (im *importer) match(l *layout) ([]pgload.Field, error) {
-	var fields []pgload.Field
+func (im *importer) match(l *layout) ([]load.Field, error) {
+	var fields []load.Field
 	im.summary.Columns = make([]ImportColumn, len(l.headings))
 	made := infer.Names(l.names)
 	for i, column := range im.table.Match(l.names) {
@@ -119,7 +119,7 @@ func (im *importer) match(l *layout) ([]pgload.Field, error) {
 			if repeat && im.summary.Definition == "" {
 				im.warn("heading %q has the same words as another, so goes to column %q by their order; --map overrides that", l.headings[i], column.Name)
 			}
-			fields = append(fields, pgload.Field{Source: i, Column: column})
+			fields = append(fields, load.Field{Source: i, Column: column})
 			im.summary.Columns[i].Name, im.summary.Columns[i].Type = column.Name, column.TypeName
 		}
 	}
@@ -131,7 +131,7 @@ func (im *importer) match(l *layout) ([]pgload.Field, error) {
 	if _, err := im.input.Next(); len(l.headings) == 0 && err == io.EOF {
 		for i := range im.table.Columns {
 			if column := &im.table.Columns[i]; !column.Generated {
-				fields = append(fields, pgload.Field{Column: column})
+				fields = append(fields, load.Field{Column: column})
 			}
 		}
 	}
@@ -141,7 +141,7 @@ func (im *importer) match(l *layout) ([]pgload.Field, error) {
 	return fields, im.input.Rewind()
 }
 
-var errNoColumns = pgload.Refuse("there are no columns to import")
+var errNoColumns = load.Refuse("there are no columns to import")
 
 func (im *importer) unmatched(l *layout, i int) error {
 	key := infer.Names(l.headings)[i]
@@ -151,6 +151,6 @@ func (im *importer) unmatched(l *layout, i int) error {
 	} else if column := im.table.Find(l.names[i]); column != nil && l.names[i] != "" {
 		problem = fmt.Sprintf("heading %q is the second for column %q of %s", l.names[i], column.Name, im.table)
 	}
-	return pgload.Refuse("%s, whose columns are %s; use --map %s=COLUMN to place it, or --map %s= to skip it",
+	return load.Refuse("%s, whose columns are %s; use --map %s=COLUMN to place it, or --map %s= to skip it",
 		problem, im.table.ColumnList(), key, key)
 }

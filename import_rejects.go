@@ -7,8 +7,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/decant-db/decant/internal/infer"
-	"github.com/decant-db/decant/internal/pgload"
+	"github.com/decant-db/decant/internal/load"
+	"github.com/decant-db/decant/internal/value/infer"
 	"github.com/decant-db/decant/table"
 )
 
@@ -35,11 +35,11 @@ type rejects struct {
 	cells  int // how many of a row's are written
 	// documents are the fields of JSON columns. Text is a string there in a JSON
 	// file and a document in any other, so they are written as what they meant.
-	documents []pgload.Field
+	documents []load.Field
 	row       table.Row // the last that was written
 }
 
-func (im *importer) newRejects(plan *pgload.Plan) (*rejects, error) {
+func (im *importer) newRejects(plan *load.Plan) (*rejects, error) {
 	format, opts := CSV, &ExportOptions{}
 	if im.values.JSONStrings {
 		format = JSONL

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/decant-db/decant"
-	"github.com/decant-db/decant/internal/pgtest"
+	"github.com/decant-db/decant/internal/testing/pgtest"
 	"github.com/decant-db/decant/pgrows"
 )
 

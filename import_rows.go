@@ -7,8 +7,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/decant-db/decant/internal/interpret"
-	"github.com/decant-db/decant/internal/pgload"
+	"github.com/decant-db/decant/internal/load"
+	"github.com/decant-db/decant/internal/value/interpret"
 	"github.com/decant-db/decant/table"
 )
 
@@ -38,11 +38,11 @@ type fileRows struct {
 	*importer
 	ctx       context.Context
 	interrupt func()
-	plan      *pgload.Plan
+	plan      *load.Plan
 	rejects   *rejects // or nil
 
 	read     int64 // rows in this pass
-	vetoes   []pgload.Veto
+	vetoes   []load.Veto
 	problems []ImportProblem // of the current row
 	failure  ImportError
 }
@@ -62,7 +62,7 @@ func (r *fileRows) load() error {
 	}
 
 	// The server stops at the first value that it refuses. Look for the others.
-	_, refused := errors.AsType[*pgload.RowError](err)
+	_, refused := errors.AsType[*load.RowError](err)
 	_, bad := errors.AsType[*ImportError](err)
 	if (refused || bad) && r.plan.NeedsServer() && r.rejects == nil && r.rewind() == nil {
 		first := r.failure
@@ -109,7 +109,7 @@ func (r *fileRows) vet() (err error) {
 // before the current row.
 func (r *fileRows) lookAhead() error {
 	current := r.read
-	learners := slices.DeleteFunc(slices.Clone(r.plan.Fields), func(f pgload.Field) bool { return !f.Reader.Learns() })
+	learners := slices.DeleteFunc(slices.Clone(r.plan.Fields), func(f load.Field) bool { return !f.Reader.Learns() })
 	err := r.eachRemaining(func(row table.Row) error {
 		for i := range learners {
 			_, _ = learners[i].Reader.Read(row[learners[i].Source]) // a bad value is reported in its turn
@@ -221,11 +221,11 @@ func (r *fileRows) encodeNext(dst []byte) (out []byte, row table.Row, err error)
 			return r.encodeNext(dst)
 		}
 		if _, ok := errors.AsType[*interpret.AmbiguityError](fault.Err); ok {
-			return dst, nil, pgload.Refuse("%s, column %q: %w", r.input.CellPosition(number, fault.Field.Source), fault.Field.Column.Name, fault.Err)
+			return dst, nil, load.Refuse("%s, column %q: %w", r.input.CellPosition(number, fault.Field.Source), fault.Field.Column.Name, fault.Err)
 		}
 		r.addProblem(row, fault.Field.Source, reasonOf(fault.Err))
 	}
-	i, _ := slices.BinarySearchFunc(r.vetoes, number, func(v pgload.Veto, row int64) int { return cmp.Compare(v.Row, row) })
+	i, _ := slices.BinarySearchFunc(r.vetoes, number, func(v load.Veto, row int64) int { return cmp.Compare(v.Row, row) })
 	for ; i < len(r.vetoes) && r.vetoes[i].Row == number; i++ {
 		r.addProblem(row, r.vetoes[i].Field.Source, r.vetoes[i].Err.Error())
 	}

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/decant-db/decant/internal/spool"
+	"github.com/decant-db/decant/internal/sys/spool"
 )
 
 // An Error is an answer that the client may see. Return one, or an error that

@@ -13,7 +13,7 @@ import (
 
 	"github.com/decant-db/decant"
 	"github.com/decant-db/decant/download"
-	"github.com/decant-db/decant/internal/pgtest"
+	"github.com/decant-db/decant/internal/testing/pgtest"
 	"github.com/decant-db/decant/pgrows"
 )
 

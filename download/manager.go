@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/decant-db/decant/internal/spool"
+	"github.com/decant-db/decant/internal/sys/spool"
 )
 
 // unwindTimeout is how long a forced stop waits for cancelled work to end.

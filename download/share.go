@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/decant-db/decant/internal/spool"
+	"github.com/decant-db/decant/internal/sys/spool"
 )
 
 // maxKept bounds the results that are held for sharing, since each may hold a

@@ -20,8 +20,8 @@ import (
 
 	"github.com/decant-db/decant"
 	"github.com/decant-db/decant/download"
-	"github.com/decant-db/decant/internal/pgtest"
-	"github.com/decant-db/decant/internal/store"
+	"github.com/decant-db/decant/internal/server/store"
+	"github.com/decant-db/decant/internal/testing/pgtest"
 	"github.com/decant-db/decant/table"
 )
 
@@ -154,7 +154,7 @@ func TestAStoredResultOfVersion1IsServed(t *testing.T) {
 
 func TestImportingDownloadLinksNoS3Client(t *testing.T) {
 	deps, err := exec.Command("go", "list", "-deps", ".").Output()
-	if err != nil || !strings.Contains(string(deps), "internal/spool") || strings.Contains(string(deps), "minio") {
+	if err != nil || !strings.Contains(string(deps), "internal/sys/spool") || strings.Contains(string(deps), "minio") {
 		t.Errorf("go list gave %v and:\n%s", err, deps)
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"log"
 
-	"github.com/decant-db/decant/internal/pgtest"
+	"github.com/decant-db/decant/internal/testing/pgtest"
 	"github.com/decant-db/decant/pglock"
 )
 

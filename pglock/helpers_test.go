@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"go.uber.org/goleak"
 
-	"github.com/decant-db/decant/internal/pgtest"
+	"github.com/decant-db/decant/internal/testing/pgtest"
 	"github.com/decant-db/decant/pglock"
 )
 

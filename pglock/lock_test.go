@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/decant-db/decant/internal/pgtest"
+	"github.com/decant-db/decant/internal/testing/pgtest"
 	"github.com/decant-db/decant/pglock"
 	"github.com/decant-db/decant/pool/pooltest"
 )

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/decant-db/decant/internal/pgtest"
+	"github.com/decant-db/decant/internal/testing/pgtest"
 	"github.com/decant-db/decant/pglock"
 )
 

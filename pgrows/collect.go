@@ -6,7 +6,7 @@ import (
 	"iter"
 	"reflect"
 
-	"github.com/decant-db/decant/internal/pgbind"
+	"github.com/decant-db/decant/internal/pg/pgbind"
 	"github.com/decant-db/decant/table"
 )
 

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/decant-db/decant/internal/interpret"
-	"github.com/decant-db/decant/internal/pgload"
-	"github.com/decant-db/decant/internal/pgsession"
-	"github.com/decant-db/decant/internal/sqltext"
+	"github.com/decant-db/decant/internal/load"
+	"github.com/decant-db/decant/internal/pg/pgsession"
+	"github.com/decant-db/decant/internal/pg/sqltext"
+	"github.com/decant-db/decant/internal/value/interpret"
 	"github.com/decant-db/decant/table"
 )
 
@@ -47,11 +47,11 @@ func CopyInto(ctx context.Context, db DB, tableName string, src table.Source, op
 	if err != nil {
 		return CopySummary{}, err
 	}
-	lock := pgload.ToAppend
+	lock := load.ToAppend
 	if opts.Replace && len(opts.Upsert) > 0 {
 		return CopySummary{}, errors.New("set Replace or Upsert, not both")
 	} else if opts.Replace || len(opts.Upsert) > 0 {
-		lock = pgload.ToRewrite
+		lock = load.ToRewrite
 	}
 
 	// The source comes first, so that one on the same connection is found out.
@@ -75,7 +75,7 @@ func CopyInto(ctx context.Context, db DB, tableName string, src table.Source, op
 		return CopySummary{}, err
 	}
 	defer session.Close()
-	target, err := pgload.Open(session, name, lock)
+	target, err := load.Open(session, name, lock)
 	if err != nil {
 		return CopySummary{}, err
 	}
@@ -88,7 +88,7 @@ func CopyInto(ctx context.Context, db DB, tableName string, src table.Source, op
 		err = reader.Close()
 	}
 	if err == nil {
-		err = pgload.Commit(session)
+		err = load.Commit(session)
 	}
 	if err != nil {
 		return CopySummary{}, err
@@ -96,18 +96,18 @@ func CopyInto(ctx context.Context, db DB, tableName string, src table.Source, op
 	return CopySummary(result), nil
 }
 
-func planCopy(session *pgsession.Session, target *pgload.Table, set table.Set, opts *CopyOptions) (*pgload.Plan, error) {
+func planCopy(session *pgsession.Session, target *load.Table, set table.Set, opts *CopyOptions) (*load.Plan, error) {
 	names := make([]string, len(set.Columns))
 	for i := range set.Columns {
 		names[i] = set.Columns[i].Name
 	}
-	var fields []pgload.Field
+	var fields []load.Field
 	for i, column := range target.Match(names) {
 		if column == nil {
 			return nil, fmt.Errorf("column %q has no match of its own in %s, whose columns are %s", names[i], target, target.ColumnList())
 		}
 		if !column.Generated {
-			fields = append(fields, pgload.Field{Source: i, Column: column})
+			fields = append(fields, load.Field{Source: i, Column: column})
 		}
 	}
 	if len(fields) == 0 {
@@ -122,13 +122,13 @@ func planCopy(session *pgsession.Session, target *pgload.Table, set table.Set, o
 		}
 	}
 	zone, err := session.Location()
-	return pgload.NewPlan(target, fields, interpret.Options{Decimal: '.', Order: interpret.YMD, FullYears: true, Zone: zone}), err
+	return load.NewPlan(target, fields, interpret.Options{Decimal: '.', Order: interpret.YMD, FullYears: true, Zone: zone}), err
 }
 
 // sourceRows are a Reader's rows as pgload takes them.
 type sourceRows struct {
 	reader    table.Reader
-	plan      *pgload.Plan
+	plan      *load.Plan
 	width     int
 	interrupt func()
 	count     int64

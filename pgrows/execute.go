@@ -11,8 +11,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/decant-db/decant/internal/pgdecode"
-	"github.com/decant-db/decant/internal/pgsession"
+	"github.com/decant-db/decant/internal/pg/pgdecode"
+	"github.com/decant-db/decant/internal/pg/pgsession"
 )
 
 var errNoColumns = errors.New("the statement returns no columns: give a query, such as SELECT, VALUES or TABLE")

@@ -13,8 +13,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/decant-db/decant/internal/pgsession"
-	"github.com/decant-db/decant/internal/pgtest"
+	"github.com/decant-db/decant/internal/pg/pgsession"
+	"github.com/decant-db/decant/internal/testing/pgtest"
 	"github.com/decant-db/decant/pgrows"
 	"github.com/decant-db/decant/table"
 )

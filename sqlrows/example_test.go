@@ -9,7 +9,7 @@ import (
 
 	_ "github.com/jackc/pgx/v5/stdlib"
 
-	"github.com/decant-db/decant/internal/pgtest"
+	"github.com/decant-db/decant/internal/testing/pgtest"
 	"github.com/decant-db/decant/sqlrows"
 	"github.com/decant-db/decant/table"
 )

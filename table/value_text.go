@@ -5,7 +5,7 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/decant-db/decant/internal/calendar"
+	"github.com/decant-db/decant/internal/value/calendar"
 )
 
 // String returns a copy of v's text, as [Value.AppendTo] gives it. The string

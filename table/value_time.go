@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/decant-db/decant/internal/calendar"
+	"github.com/decant-db/decant/internal/value/calendar"
 )
 
 // Date returns the day that t shows in its own location. A day that an int32

@@ -16,7 +16,7 @@ import (
 
 	"github.com/decant-db/decant"
 	"github.com/decant-db/decant/bench/harness"
-	"github.com/decant-db/decant/internal/sample"
+	"github.com/decant-db/decant/internal/cli/sample"
 	"github.com/decant-db/decant/pgrows"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/decant-db/decant/bench/harness"
-	"github.com/decant-db/decant/internal/pgdecode"
+	"github.com/decant-db/decant/internal/pg/pgdecode"
 )
 
 // rowValues is how many values are decoded in one operation.

@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/decant-db/decant/bench/harness"
-	"github.com/decant-db/decant/internal/sample"
+	"github.com/decant-db/decant/internal/cli/sample"
 )
 
 // connections is the size of each side's database pool.

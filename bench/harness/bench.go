@@ -16,7 +16,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/decant-db/decant/internal/pgtemp"
+	"github.com/decant-db/decant/internal/pg/pgtemp"
 )
 
 // A Suite is one chapter of the page.

@@ -15,7 +15,7 @@ import (
 	"xorm.io/xorm"
 
 	"github.com/decant-db/decant/bench/harness"
-	"github.com/decant-db/decant/internal/sample"
+	"github.com/decant-db/decant/internal/cli/sample"
 )
 
 // A database is the table author, and the handles by which to reach it.

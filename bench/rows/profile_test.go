@@ -3,10 +3,10 @@ package rows
 import (
 	"testing"
 
-	"github.com/decant-db/decant/internal/pgtest"
+	"github.com/decant-db/decant/internal/cli/sample"
 	"github.com/decant-db/decant/internal/poolprof"
 	"github.com/decant-db/decant/internal/poolprof/proftest"
-	"github.com/decant-db/decant/internal/sample"
+	"github.com/decant-db/decant/internal/testing/pgtest"
 	"github.com/decant-db/decant/pool/pooltest"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/tools/go/analysis/singlechecker"
 
-	"github.com/decant-db/decant/internal/version"
+	"github.com/decant-db/decant/internal/sys/version"
 	"github.com/decant-db/decant/poolvet"
 )
 

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"io"
 
-	"github.com/decant-db/decant/internal/intake"
+	"github.com/decant-db/decant/internal/read"
 	"github.com/decant-db/decant/table"
 )
 
@@ -39,8 +39,8 @@ type ReadOptions struct {
 // file, or has ReadAt and Seek, the Source can be opened more than once.
 func Read(r io.Reader, opts *ReadOptions) table.Source {
 	o := cmp.Or(opts, &ReadOptions{})
-	return intake.Source(r, intake.Options{
-		Format: intake.CSV, Delimiter: o.Delimiter, KeepSpaces: o.KeepSpaces, Encoding: o.Encoding,
+	return read.Source(r, read.Options{
+		Format: read.CSV, Delimiter: o.Delimiter, KeepSpaces: o.KeepSpaces, Encoding: o.Encoding,
 		NoHeader: o.NoHeader, HeaderRow: o.HeaderRow, Range: o.Range, Null: o.Null, PadRows: o.PadRows,
 	}, o.Warn)
 }

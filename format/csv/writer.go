@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/decant-db/decant/internal/byteset"
-	"github.com/decant-db/decant/internal/outbuf"
+	"github.com/decant-db/decant/internal/sys/byteset"
+	"github.com/decant-db/decant/internal/sys/outbuf"
 	"github.com/decant-db/decant/table"
 )
 

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"strings"
 
-	"github.com/decant-db/decant/internal/decimal"
+	"github.com/decant-db/decant/internal/value/decimal"
 	"github.com/decant-db/decant/table"
 )
 

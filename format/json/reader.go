@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"io"
 
-	"github.com/decant-db/decant/internal/intake"
+	"github.com/decant-db/decant/internal/read"
 	"github.com/decant-db/decant/table"
 )
 
@@ -30,5 +30,5 @@ type ReadOptions struct {
 // Anything else is spooled, to a temporary file if it is large.
 func Read(r io.Reader, opts *ReadOptions) table.Source {
 	o := cmp.Or(opts, &ReadOptions{})
-	return intake.Source(r, intake.Options{Format: intake.JSONL, Sheet: o.Sheet, Encoding: o.Encoding, Null: o.Null}, o.Warn)
+	return read.Source(r, read.Options{Format: read.JSONL, Sheet: o.Sheet, Encoding: o.Encoding, Null: o.Null}, o.Warn)
 }

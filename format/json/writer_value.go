@@ -4,10 +4,10 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/decant-db/decant/internal/byteset"
-	"github.com/decant-db/decant/internal/calendar"
-	"github.com/decant-db/decant/internal/decimal"
-	"github.com/decant-db/decant/internal/jsonstring"
+	"github.com/decant-db/decant/internal/sys/byteset"
+	"github.com/decant-db/decant/internal/value/calendar"
+	"github.com/decant-db/decant/internal/value/decimal"
+	"github.com/decant-db/decant/internal/value/jsonstring"
 	"github.com/decant-db/decant/table"
 )
 

@@ -17,7 +17,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/decant-db/decant/internal/testenv"
+	"github.com/decant-db/decant/internal/testing/testenv"
 	"github.com/decant-db/decant/pool/pooltest"
 )
 

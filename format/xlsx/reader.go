@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"io"
 
-	"github.com/decant-db/decant/internal/intake"
+	"github.com/decant-db/decant/internal/read"
 	"github.com/decant-db/decant/table"
 )
 
@@ -37,8 +37,8 @@ type ReadOptions struct {
 // when the Reader is closed.
 func Read(r io.Reader, opts *ReadOptions) table.Source {
 	o := cmp.Or(opts, &ReadOptions{})
-	return intake.Source(r, intake.Options{
-		Format: intake.XLSX, Sheet: o.Sheet, NoHeader: o.NoHeader, HeaderRow: o.HeaderRow,
+	return read.Source(r, read.Options{
+		Format: read.XLSX, Sheet: o.Sheet, NoHeader: o.NoHeader, HeaderRow: o.HeaderRow,
 		Range: o.Range, Null: o.Null, FillMerged: o.FillMerged,
 	}, o.Warn)
 }

@@ -7,7 +7,7 @@ import (
 	"io"
 	"strconv"
 
-	"github.com/decant-db/decant/internal/outbuf"
+	"github.com/decant-db/decant/internal/sys/outbuf"
 	"github.com/decant-db/decant/table"
 )
 

@@ -5,7 +5,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/decant-db/decant/internal/deflate"
+	"github.com/decant-db/decant/format/xlsx/internal/deflate"
 )
 
 // An archive is the ZIP file around a workbook's parts. Writing to it adds to

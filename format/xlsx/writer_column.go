@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/decant-db/decant/internal/calendar"
-	"github.com/decant-db/decant/internal/scan/workbook"
+	"github.com/decant-db/decant/internal/read/scan/workbook"
+	"github.com/decant-db/decant/internal/value/calendar"
 	"github.com/decant-db/decant/table"
 )
 

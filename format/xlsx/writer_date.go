@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"strconv"
 
-	"github.com/decant-db/decant/internal/calendar"
+	"github.com/decant-db/decant/internal/value/calendar"
 	"github.com/decant-db/decant/table"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/decant-db/decant/internal/calendar"
+	"github.com/decant-db/decant/internal/value/calendar"
 )
 
 func TestASerialReadsBackAsTheDoubleThatExcelComputes(t *testing.T) {

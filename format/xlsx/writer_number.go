@@ -5,7 +5,7 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/decant-db/decant/internal/decimal"
+	"github.com/decant-db/decant/internal/value/decimal"
 	"github.com/decant-db/decant/table"
 )
 

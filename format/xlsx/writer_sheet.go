@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/decant-db/decant/internal/scan/workbook"
+	"github.com/decant-db/decant/internal/read/scan/workbook"
 	"github.com/decant-db/decant/table"
 )
 

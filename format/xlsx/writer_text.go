@@ -6,7 +6,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"github.com/decant-db/decant/internal/byteset"
+	"github.com/decant-db/decant/internal/sys/byteset"
 	"github.com/decant-db/decant/table"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/spf13/pflag"
 
-	"github.com/decant-db/decant/internal/sqlstate"
+	"github.com/decant-db/decant/internal/pg/sqlstate"
 )
 
 // connectionFlags are psql's flags for finding a server.

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/decant-db/decant"
-	"github.com/decant-db/decant/internal/pgtemp"
-	"github.com/decant-db/decant/internal/sample"
+	"github.com/decant-db/decant/internal/cli/sample"
+	"github.com/decant-db/decant/internal/pg/pgtemp"
 	"github.com/decant-db/decant/pgrows"
 	"github.com/decant-db/decant/table"
 )

@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/decant-db/decant/internal/pgsession"
+	"github.com/decant-db/decant/internal/pg/pgsession"
 )
 
 // Exit statuses.

@@ -12,9 +12,9 @@ import (
 	"github.com/jackc/pgerrcode"
 	"github.com/spf13/pflag"
 
-	"github.com/decant-db/decant/internal/pgsession"
-	"github.com/decant-db/decant/internal/sqlstate"
-	"github.com/decant-db/decant/internal/sqltext"
+	"github.com/decant-db/decant/internal/pg/pgsession"
+	"github.com/decant-db/decant/internal/pg/sqlstate"
+	"github.com/decant-db/decant/internal/pg/sqltext"
 	"github.com/decant-db/decant/pgrows"
 	"github.com/decant-db/decant/table"
 )

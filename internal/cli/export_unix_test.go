@@ -16,7 +16,7 @@ import (
 	"github.com/creack/pty"
 	"github.com/jackc/pgx/v5"
 
-	"github.com/decant-db/decant/internal/pgtest"
+	"github.com/decant-db/decant/internal/testing/pgtest"
 )
 
 const endlessQuery = "SELECT generate_series(1, 1e12::int8)"

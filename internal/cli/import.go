@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/decant-db/decant"
-	"github.com/decant-db/decant/internal/intake"
-	"github.com/decant-db/decant/internal/pgload"
+	"github.com/decant-db/decant/internal/load"
+	"github.com/decant-db/decant/internal/read"
 	"github.com/decant-db/decant/pgrows"
 )
 
@@ -178,7 +178,7 @@ func (j *importJob) reportRejects(file *output, count int64) error {
 
 // explain gives an error of Import its exit status and its hint.
 func (j *importJob) explain(err error, summary *decant.ImportSummary) error {
-	if errors.Is(err, intake.ErrOption) {
+	if errors.Is(err, read.ErrOption) {
 		return withStatus(exitLocal, err)
 	}
 	if _, ok := errors.AsType[*decant.ImportError](err); ok {
@@ -188,11 +188,11 @@ func (j *importJob) explain(err error, summary *decant.ImportSummary) error {
 		}
 		return withStatus(exitData, withHint(errors.New(strings.ReplaceAll(err.Error(), "\n", "\ndecant: ")), hint))
 	}
-	if rowErr, ok := errors.AsType[*pgload.RowError](err); ok { // its text has the server's detail already
+	if rowErr, ok := errors.AsType[*load.RowError](err); ok { // its text has the server's detail already
 		return withStatus(exitData, withHint(errors.New(err.Error()), strings.TrimSpace(rowErr.Err.Hint+" Nothing was imported.")))
 	}
-	_, refused := errors.AsType[*pgload.RefusalError](err)
-	_, unreadable := errors.AsType[*intake.Error](err)
+	_, refused := errors.AsType[*load.RefusalError](err)
+	_, unreadable := errors.AsType[*read.Error](err)
 	if !refused && !unreadable && !errors.Is(err, errTimeout) {
 		return err
 	}

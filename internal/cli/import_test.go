@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/decant-db/decant/internal/pgtest"
+	"github.com/decant-db/decant/internal/testing/pgtest"
 )
 
 func TestImportScripts(t *testing.T) { runScripts(t, "import") }

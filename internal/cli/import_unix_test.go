@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/decant-db/decant/internal/pgtest"
+	"github.com/decant-db/decant/internal/testing/pgtest"
 )
 
 func TestRejectsToANamedPipeCannotOutlastTheTimeout(t *testing.T) {

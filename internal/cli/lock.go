@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/decant-db/decant/internal/child"
+	"github.com/decant-db/decant/internal/sys/child"
 	"github.com/decant-db/decant/pglock"
 )
 

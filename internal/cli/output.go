@@ -8,7 +8,7 @@ import (
 	"os"
 	"syscall"
 
-	"github.com/decant-db/decant/internal/atomicfile"
+	"github.com/decant-db/decant/internal/sys/atomicfile"
 )
 
 // An output is where a command's data goes. Its errors are local ones.

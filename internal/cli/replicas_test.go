@@ -16,8 +16,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/decant-db/decant/internal/pgtest"
-	"github.com/decant-db/decant/internal/s3test"
+	"github.com/decant-db/decant/internal/testing/pgtest"
+	"github.com/decant-db/decant/internal/testing/s3test"
 )
 
 // The report is different on each run. It logs that it ran, and stops half-way

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/decant-db/decant/internal/version"
+	"github.com/decant-db/decant/internal/sys/version"
 )
 
 // Main runs the command line, given without the program's name, and returns

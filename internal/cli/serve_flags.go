@@ -16,7 +16,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
-	"github.com/decant-db/decant/internal/pgsession"
+	"github.com/decant-db/decant/internal/pg/pgsession"
 	"github.com/decant-db/decant/internal/server"
 )
 

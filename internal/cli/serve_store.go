@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/pflag"
 
-	"github.com/decant-db/decant/internal/store"
+	"github.com/decant-db/decant/internal/server/store"
 )
 
 // storeFlags make a server one of several replicas.

@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/decant-db/decant/internal/pgtest"
+	"github.com/decant-db/decant/internal/testing/pgtest"
 )
 
 func (f *fleet) write(name, content string) {

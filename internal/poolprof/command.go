@@ -15,8 +15,8 @@ import (
 	"github.com/google/pprof/profile"
 	"github.com/spf13/pflag"
 
-	"github.com/decant-db/decant/internal/atomicfile"
-	"github.com/decant-db/decant/internal/version"
+	"github.com/decant-db/decant/internal/sys/atomicfile"
+	"github.com/decant-db/decant/internal/sys/version"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/decant-db/decant/internal/pgtest"
 	"github.com/decant-db/decant/internal/server"
+	"github.com/decant-db/decant/internal/testing/pgtest"
 )
 
 var privatePaths = []string{"/", "/status", "/metrics", "/assets/style.css", "/reports/numbers", "/reports/numbers.csv"}

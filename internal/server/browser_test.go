@@ -14,10 +14,10 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"github.com/xuri/excelize/v2"
 
-	"github.com/decant-db/decant/internal/pgtest"
-	"github.com/decant-db/decant/internal/sample"
+	"github.com/decant-db/decant/internal/cli/sample"
 	"github.com/decant-db/decant/internal/server"
-	"github.com/decant-db/decant/internal/testenv"
+	"github.com/decant-db/decant/internal/testing/pgtest"
+	"github.com/decant-db/decant/internal/testing/testenv"
 )
 
 // A tab is a page in headless Chromium.

@@ -16,9 +16,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"go.uber.org/goleak"
 
-	"github.com/decant-db/decant/internal/pgtest"
-	"github.com/decant-db/decant/internal/report"
 	"github.com/decant-db/decant/internal/server"
+	"github.com/decant-db/decant/internal/server/report"
+	"github.com/decant-db/decant/internal/testing/pgtest"
 	"github.com/decant-db/decant/pool/pooltest"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/decant-db/decant/internal/report"
+	"github.com/decant-db/decant/internal/server/report"
 )
 
 // A form is a report's parameters as a page shows them.

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/decant-db/decant/download"
-	"github.com/decant-db/decant/internal/pgtest"
 	"github.com/decant-db/decant/internal/server"
+	"github.com/decant-db/decant/internal/testing/pgtest"
 )
 
 func TestAReloadTakesAllTheNewReportsOrNone(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/decant-db/decant/download"
-	"github.com/decant-db/decant/internal/report"
+	"github.com/decant-db/decant/internal/server/report"
 )
 
 // Config is what a Server serves.

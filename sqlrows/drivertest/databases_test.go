@@ -18,8 +18,8 @@ import (
 	"gorm.io/driver/postgres"
 	"gorm.io/gorm"
 
-	"github.com/decant-db/decant/internal/pgtest"
-	"github.com/decant-db/decant/internal/testenv"
+	"github.com/decant-db/decant/internal/testing/pgtest"
+	"github.com/decant-db/decant/internal/testing/testenv"
 	"github.com/decant-db/decant/table"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/decant-db/decant/internal/pgtest"
+	"github.com/decant-db/decant/internal/testing/pgtest"
 	"github.com/decant-db/decant/pool/pooltest"
 	"github.com/decant-db/decant/sqlrows"
 	"github.com/decant-db/decant/table"

@@ -1,0 +1,88 @@
+// Package pgdecode turns the rows that PostgreSQL sends into table values.
+//
+// It is written by hand because pgx's codecs deliver each value through an
+// interface, and a numeric through a big.Int, which allocates for every cell.
+package pgdecode
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/decant-db/decant/internal/pg/pgnumeric"
+	"github.com/decant-db/decant/table"
+)
+
+// A Decoder decodes the rows of one result.
+type Decoder struct {
+	// Columns describes the result.
+	Columns []table.Column
+	// Formats holds the wire format in which to ask for each column.
+	Formats []int16
+
+	codecs  []codec
+	row     table.Row
+	scratch []byte // the digits of the current row's decimals
+	zone    zoneCache
+}
+
+// New plans the decoding of fields. Instants are shown in location; if that
+// is nil they are asked for as text, which carries the server's own offset.
+// The connection's DateStyle must be ISO.
+func New(fields []pgconn.FieldDescription, location *time.Location) *Decoder {
+	d := &Decoder{
+		Columns: make([]table.Column, len(fields)),
+		Formats: make([]int16, len(fields)),
+		codecs:  make([]codec, len(fields)),
+		row:     make(table.Row, len(fields)),
+		zone:    zoneCache{location: location},
+	}
+	for i, field := range fields {
+		c := codecFor(field.DataTypeOID)
+		if c.kind == table.KindTimestampTZ && location == nil {
+			c = codec{kind: c.kind, decode: decodeInstantText, asText: true}
+		}
+		d.codecs[i] = c
+		if !c.asText {
+			d.Formats[i] = pgtype.BinaryFormatCode
+		}
+		column := table.Column{Name: field.Name, Kind: c.kind, AppendJSON: arrayRenderer(field.DataTypeOID)}
+		if c.kind == table.KindDecimal {
+			column.Precision, column.Scale = pgnumeric.Digits(field.TypeModifier)
+		}
+		d.Columns[i] = column
+	}
+	return d
+}
+
+// Decode returns the row that raw holds. The row borrows from raw and from d,
+// and is valid until either is used again.
+func (d *Decoder) Decode(raw [][]byte) (table.Row, error) {
+	if len(raw) != len(d.codecs) {
+		return nil, fmt.Errorf("the server sent %d values for %d columns", len(raw), len(d.codecs))
+	}
+	d.scratch = d.scratch[:0]
+	row := d.row[:len(raw)]
+	for i, src := range raw {
+		if src == nil {
+			row[i] = table.Null()
+			continue
+		}
+		c := &d.codecs[i]
+		if c.size != 0 && len(src) != c.size {
+			return nil, d.malformed(i)
+		}
+		v := c.decode(d, src)
+		if v.IsNull() {
+			return nil, d.malformed(i)
+		}
+		row[i] = v
+	}
+	return row, nil
+}
+
+func (d *Decoder) malformed(i int) error {
+	return fmt.Errorf("column %q: the server sent a malformed %s", d.Columns[i].Name, d.Columns[i].Kind)
+}

@@ -1,0 +1,134 @@
+package pgdecode
+
+import (
+	"bytes"
+	"math"
+	"time"
+
+	"github.com/decant-db/decant/internal/value/calendar"
+	"github.com/decant-db/decant/table"
+)
+
+// A zoneCache remembers the stretch of time around the last instant in which
+// the offset does not change. Neighbouring rows are usually in the same one.
+type zoneCache struct {
+	location   *time.Location
+	start, end int64 // Unix seconds
+	offset     int
+}
+
+func (z *zoneCache) offsetAt(micros int64) int {
+	seconds := micros/calendar.Second + calendar.UnixSeconds
+	if micros%calendar.Second < 0 {
+		seconds--
+	}
+	if seconds < z.start || seconds >= z.end {
+		z.lookUp(seconds)
+	}
+	return z.offset
+}
+
+func (z *zoneCache) lookUp(seconds int64) {
+	t := time.Unix(seconds, 0).In(z.location)
+	_, z.offset = t.Zone()
+	z.start, z.end = math.MinInt64, math.MaxInt64
+	start, end := t.ZoneBounds()
+	if !start.IsZero() {
+		z.start = start.Unix()
+	}
+	if !end.IsZero() {
+		z.end = end.Unix()
+	}
+}
+
+// parseTimestamp reads a timestamp as PostgreSQL prints it with ISO dates,
+// with an offset if zoned is set. It returns NULL for any other text.
+func parseTimestamp(text []byte, zoned bool) table.Value {
+	var micros int64
+	var offset int
+	switch string(text) {
+	case "infinity":
+		micros = math.MaxInt64
+	case "-infinity":
+		micros = math.MinInt64
+	default:
+		text, bc := bytes.CutSuffix(text, []byte(" BC"))
+		s := timestampScanner{rest: text}
+		micros = s.wallClock(bc)
+		if zoned {
+			offset = s.offset()
+		}
+		if s.failed || len(s.rest) > 0 {
+			return table.Null()
+		}
+		micros -= int64(offset) * calendar.Second
+	}
+	if zoned {
+		return table.TimestampTZFromMicros(micros, offset)
+	}
+	return table.TimestampFromMicros(micros)
+}
+
+type timestampScanner struct {
+	rest   []byte
+	failed bool
+}
+
+func (s *timestampScanner) wallClock(bc bool) int64 {
+	year, _ := s.number()
+	month, day := s.after('-'), s.after('-')
+	hour, minute, second := s.after(' '), s.after(':'), s.after(':')
+	if bc {
+		year = 1 - year
+	}
+	micros := calendar.Days(year, month, day)*calendar.Day + int64((hour*60+minute)*60+second)*calendar.Second
+	if s.skip('.') {
+		fraction, digits := s.number()
+		for ; digits < 6; digits++ {
+			fraction *= 10
+		}
+		micros += int64(fraction)
+	}
+	return micros
+}
+
+func (s *timestampScanner) offset() int {
+	sign, mark := 1, byte('+')
+	if bytes.HasPrefix(s.rest, []byte("-")) {
+		sign, mark = -1, '-'
+	}
+	seconds := s.after(mark) * 3600
+	for unit := 60; unit > 0 && s.skip(':'); unit /= 60 {
+		n, _ := s.number()
+		seconds += n * unit
+	}
+	return sign * seconds
+}
+
+// after reads a separator and the number that follows it.
+func (s *timestampScanner) after(separator byte) int {
+	if !s.skip(separator) {
+		s.failed = true
+	}
+	n, _ := s.number()
+	return n
+}
+
+// number reads from one to six digits.
+func (s *timestampScanner) number() (n, digits int) {
+	for digits < min(len(s.rest), 6) && s.rest[digits]-'0' <= 9 {
+		n = 10*n + int(s.rest[digits]-'0')
+		digits++
+	}
+	s.rest = s.rest[digits:]
+	s.failed = s.failed || digits == 0
+	return n, digits
+}
+
+func (s *timestampScanner) skip(c byte) bool {
+	if len(s.rest) == 0 || s.rest[0] != c {
+		return false
+	}
+	s.rest = s.rest[1:]
+	return true
+}

@@ -1,0 +1,164 @@
+package pgencode
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/decant-db/decant/internal/value/jsonstring"
+	"github.com/decant-db/decant/table"
+)
+
+var (
+	errRange   = errors.New("it is out of range")
+	errNUL     = errors.New("PostgreSQL cannot store the character U+0000")
+	errNotUTF8 = errors.New("it is not UTF-8")
+)
+
+func appendBool(dst []byte, v table.Value) ([]byte, error) {
+	if v.Bool() {
+		return append(dst, 1), nil
+	}
+	return append(dst, 0), nil
+}
+
+func appendInt2(dst []byte, v table.Value) ([]byte, error) {
+	n := v.Int()
+	if n != int64(int16(n)) {
+		return dst, errRange
+	}
+	return binary.BigEndian.AppendUint16(dst, uint16(n)), nil
+}
+
+func appendInt4(dst []byte, v table.Value) ([]byte, error) {
+	n := v.Int()
+	if n != int64(int32(n)) {
+		return dst, errRange
+	}
+	return binary.BigEndian.AppendUint32(dst, uint32(n)), nil
+}
+
+func appendInt8(dst []byte, v table.Value) ([]byte, error) {
+	return binary.BigEndian.AppendUint64(dst, uint64(v.Int())), nil
+}
+
+func appendFloat4(dst []byte, v table.Value) ([]byte, error) {
+	return binary.BigEndian.AppendUint32(dst, math.Float32bits(float32(v.Float()))), nil
+}
+
+func appendFloat8(dst []byte, v table.Value) ([]byte, error) {
+	return binary.BigEndian.AppendUint64(dst, math.Float64bits(v.Float())), nil
+}
+
+func appendDate(dst []byte, v table.Value) ([]byte, error) {
+	return binary.BigEndian.AppendUint32(dst, uint32(v.Days())), nil
+}
+
+// appendMicros leaves rounding to the column's precision to the server.
+func appendMicros(dst []byte, v table.Value) ([]byte, error) {
+	return binary.BigEndian.AppendUint64(dst, uint64(v.Micros())), nil
+}
+
+func appendBytes(dst []byte, v table.Value) ([]byte, error) { return append(dst, v.Bytes()...), nil }
+
+func appendString(dst []byte, v table.Value) ([]byte, error) {
+	text := v.Bytes()
+	switch {
+	case bytes.IndexByte(text, 0) >= 0:
+		return dst, errNUL
+	case !utf8.Valid(text):
+		return dst, errNotUTF8
+	default:
+		return append(dst, text...), nil
+	}
+}
+
+// modOffset is added to the length in the modifier of a character type.
+const modOffset = 4
+
+// stringAppender allows spaces beyond the length, which the server drops.
+func stringAppender(mod int32) appendFunc {
+	if mod < modOffset {
+		return appendString
+	}
+	limit := int(mod - modOffset)
+	errLong := fmt.Errorf("it is longer than %d characters", limit)
+	return func(dst []byte, v table.Value) ([]byte, error) {
+		if text := v.Bytes(); len(text) > limit && utf8.RuneCount(bytes.TrimRight(text, " ")) > limit {
+			return dst, errLong
+		}
+		return appendString(dst, v)
+	}
+}
+
+var errSurrogate = errors.New(`it has a \u escape that is half of a surrogate pair`)
+
+// appendJSONB refuses the escapes that are valid JSON but not characters.
+func appendJSONB(dst []byte, v table.Value) ([]byte, error) {
+	for rest := v.Bytes(); ; {
+		at := bytes.IndexByte(rest, '\\')
+		if at < 0 {
+			const version = 1
+			return appendString(append(dst, version), v)
+		}
+		r, size := jsonstring.Unescape(rest[at:])
+		if r == 0 {
+			return dst, errNUL
+		}
+		if r < 0 {
+			return dst, errSurrogate
+		}
+		rest = rest[at+size:]
+	}
+}
+
+func enumAppender(labels []string) appendFunc {
+	const shown = 12
+	list := strings.Join(labels[:min(len(labels), shown)], ", ")
+	if len(labels) > shown {
+		list += ", ..."
+	}
+	errLabel := fmt.Errorf("its values are %s", list)
+	isLabel := make(map[string]bool, len(labels))
+	for _, label := range labels {
+		isLabel[label] = true
+	}
+	return func(dst []byte, v table.Value) ([]byte, error) {
+		for _, label := range [2][]byte{v.Bytes(), bytes.TrimSpace(v.Bytes())} {
+			if isLabel[string(label)] {
+				return append(dst, label...), nil
+			}
+		}
+		return dst, errLabel
+	}
+}
+
+var errIntervalComma = errors.New("PostgreSQL would take its comma for a space; write numbers with a decimal point and no separators")
+
+// appendInterval refuses 1,5 hours, which the server reads as 1 day and 5 hours.
+func appendInterval(dst []byte, v table.Value) ([]byte, error) {
+	text := v.Bytes()
+	for i := 1; i+1 < len(text); i++ {
+		if text[i] == ',' && text[i-1]-'0' < 10 && text[i+1]-'0' < 10 {
+			return dst, errIntervalComma
+		}
+	}
+	return appendString(dst, v)
+}
+
+// moneyAppender writes a decimal as the server's lc_monetary reads one. Passed
+// on as it stands, 12,50 would be 1,250 in most locales.
+func moneyAppender(comma bool) appendFunc {
+	return func(dst []byte, v table.Value) ([]byte, error) {
+		start := len(dst)
+		dst = append(dst, v.Bytes()...)
+		if at := bytes.IndexByte(dst[start:], '.'); comma && at >= 0 {
+			dst[start+at] = ','
+		}
+		return dst, nil
+	}
+}

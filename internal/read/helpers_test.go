@@ -1,0 +1,189 @@
+package read
+
+import (
+	"archive/zip"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"github.com/decant-db/decant/table"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+// pipe hides everything but Read.
+type pipe struct{ io.Reader }
+
+// A readCase is an input, and what reading it gives.
+type readCase struct {
+	name, input string
+	opts        Options
+	nullRows    bool
+	// want is the header and rows, as in "a|b / 1|∅"; a fault follows its row after a "!".
+	want string
+	// warns and fails are parts of the warnings, and of the error or first fault.
+	warns, fails string
+}
+
+func runCases(t *testing.T, cases []readCase) {
+	t.Helper()
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			c.check(t, strings.NewReader(c.input))
+			c.check(t, pipe{strings.NewReader(c.input)})
+			if !strings.HasPrefix(c.input, gzipMagic) {
+				c.check(t, pipe{strings.NewReader(gzipped(c.input))})
+			}
+		})
+	}
+}
+
+func (c *readCase) check(t *testing.T, r io.Reader) {
+	t.Helper()
+	got, problem, warnings := c.read(t, r)
+	if got != c.want {
+		t.Fatalf("read %q, want %q (problem %q)", got, c.want, problem)
+	}
+	if !strings.Contains(problem, c.fails) || c.fails == "" && problem != "" {
+		t.Fatalf("the problem is %q, want %q", problem, c.fails)
+	}
+	if !strings.Contains(warnings, c.warns) || c.warns == "" && warnings != "" {
+		t.Fatalf("the warnings are %q, want %q", warnings, c.warns)
+	}
+}
+
+func (c *readCase) read(t *testing.T, r io.Reader) (text, problem, warnings string) {
+	in, err := Open(t.Context(), r, &c.opts)
+	if err != nil {
+		return "", err.Error(), ""
+	}
+	defer in.Close()
+	if c.nullRows {
+		in.ExpectNullRows()
+	}
+	text, problem = readAll(in)
+	return text, problem, strings.Join(in.Warnings(), "\n")
+}
+
+func readAll(in *Input) (text, problem string) {
+	lines := []string{strings.Join(in.Header(), "|")}
+	for {
+		row, err := in.Next()
+		if err != nil {
+			if !errors.Is(err, io.EOF) {
+				problem = err.Error()
+			}
+			return strings.Join(lines, " / "), problem
+		}
+		line := show(row)
+		for _, fault := range in.Faults() {
+			if line += "!"; problem == "" {
+				problem = in.CellPosition(in.Row(), fault.Column) + ": " + fault.Reason
+			}
+		}
+		lines = append(lines, line)
+	}
+}
+
+func show(row table.Row) string {
+	cells := make([]string, len(row))
+	for i, cell := range row {
+		if cells[i] = cell.String(); cell.IsNull() {
+			cells[i] = "∅"
+		}
+	}
+	return strings.Join(cells, "|")
+}
+
+func knows(names ...string) Options {
+	return Options{IsColumn: func(heading string) bool { return slices.Contains(names, heading) }}
+}
+
+func gzipped(text string) string {
+	var out bytes.Buffer
+	w, _ := gzip.NewWriterLevel(&out, gzip.BestSpeed)
+	_, _ = io.WriteString(w, text)
+	_ = w.Close()
+	return out.String()
+}
+
+func zipped(parts map[string]string) string {
+	var out bytes.Buffer
+	archive := zip.NewWriter(&out)
+	for _, name := range slices.Sorted(maps.Keys(parts)) {
+		w, _ := archive.Create(name)
+		_, _ = io.WriteString(w, parts[name])
+	}
+	_ = archive.Close()
+	return out.String()
+}
+
+// Styles of the workbooks that bookParts makes.
+const (
+	dateStyle = iota + 1
+	timestampStyle
+	timeStyle
+	elapsedStyle
+)
+
+// bookParts makes the parts of a workbook whose sheets are called S1, S2 and so on.
+func bookParts(sheets ...string) map[string]string {
+	parts := map[string]string{
+		"xl/styles.xml": `<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="22"/>` +
+			`<xf numFmtId="21"/><xf numFmtId="46"/></cellXfs></styleSheet>`,
+	}
+	var tabs, related strings.Builder
+	for i, sheet := range sheets {
+		fmt.Fprintf(&tabs, `<sheet name="S%d" r:id="r%[1]d"/>`, i+1)
+		fmt.Fprintf(&related, `<Relationship Id="r%d" Type="t/worksheet" Target="s%[1]d.xml"/>`, i+1)
+		parts[fmt.Sprintf("xl/s%d.xml", i+1)] = "<worksheet>" + sheet + "</worksheet>"
+	}
+	parts["xl/workbook.xml"] = "<workbook><workbookPr/><sheets>" + tabs.String() + "</sheets></workbook>"
+	parts["xl/_rels/workbook.xml.rels"] = "<Relationships>" + related.String() + "</Relationships>"
+	return parts
+}
+
+func book(sheets ...string) string { return zipped(bookParts(sheets...)) }
+
+// edited is book with one replacement made in one part.
+func edited(part, from, to string, sheets ...string) string {
+	parts := bookParts(sheets...)
+	parts[part] = strings.Replace(parts[part], from, to, 1)
+	return zipped(parts)
+}
+
+// sheet makes sheetData from rows such as "a|1". An empty row is left out, and a
+// cell that starts with a space or > is the rest of a c element.
+func sheet(rows ...string) string {
+	var xml strings.Builder
+	for i, row := range rows {
+		if row == "" {
+			continue
+		}
+		fmt.Fprintf(&xml, `<row r="%d">`, i+1)
+		for j, cell := range strings.Split(row, "|") {
+			switch {
+			case cell == "":
+				continue
+			case cell[0] == ' ' || cell[0] == '>':
+			case cell[0]-'0' <= 9 || cell[0] == '-':
+				cell = "><v>" + cell + "</v>"
+			default:
+				cell = ` t="inlineStr"><is><t>` + cell + "</t></is>"
+			}
+			fmt.Fprintf(&xml, `<c r="%c%d"%s</c>`, 'A'+j, i+1, cell)
+		}
+		xml.WriteString("</row>")
+	}
+	return "<sheetData>" + xml.String() + "</sheetData>"
+}
+
+func styled(style int, serial string) string { return fmt.Sprintf(` s="%d"><v>%s</v>`, style, serial) }

@@ -1,0 +1,229 @@
+// Package csvscan splits delimited text into records without allocating.
+//
+// It reads RFC 4180 with any line ending. As in PostgreSQL, an empty field is
+// NULL unless it is quoted. As in a spreadsheet, a quote within an unquoted
+// field is an ordinary character.
+package csvscan
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math/bits"
+	"unicode/utf8"
+
+	"github.com/decant-db/decant/internal/read/scan"
+	"github.com/decant-db/decant/table"
+)
+
+var (
+	errOpenQuote = errors.New("a quoted field is never closed: the file is cut off, or a quote is missing")
+	errTooLong   = fmt.Errorf("the row is over the limit of %d MiB; is a closing quote missing?", scan.MaxRowBytes>>20)
+	errTooWide   = fmt.Errorf("the row has more than the limit of %d columns", scan.MaxColumns)
+)
+
+// A Dialect says how fields are separated.
+type Dialect struct {
+	Delimiter byte
+	// Spaced drops one space after each delimiter.
+	Spaced bool
+}
+
+// A Record is one line, or several if a quoted field spans them. It is valid
+// until the next call of [Scanner.Next].
+type Record struct {
+	// Fields are NULL or text. A blank line has one, which is NULL.
+	Fields table.Row
+	// Quoted lists the indexes of the quoted fields, in order.
+	Quoted []int
+	// Line is where the record starts, from 1.
+	Line int64
+	// Spanning is the record as it stands in the file, if that takes several lines.
+	Spanning []byte
+	// Malformed reports text after a closing quote. Such a field is given as it
+	// stands in the file.
+	Malformed bool
+	// Ending is the first byte of the line ending, or 0 at the end of the text.
+	Ending byte
+}
+
+// A Scanner reads records.
+type Scanner struct {
+	window  scan.Window
+	dialect Dialect
+	record  Record
+	line    int64  // of the next record
+	undone  []byte // holds the fields that had doubled quotes
+}
+
+// New returns a Scanner of UTF-8 text.
+func New(r io.Reader, dialect Dialect) *Scanner {
+	return &Scanner{window: scan.NewWindow(r, scan.MaxRowBytes), dialect: dialect, line: 1}
+}
+
+// Line returns where the next record starts.
+func (s *Scanner) Line() int64 { return s.line }
+
+// Next lends the next record, or returns io.EOF.
+func (s *Scanner) Next() (*Record, error) {
+	for {
+		data := s.window.Data
+		if len(data) == 0 && s.window.AtEnd {
+			return nil, io.EOF
+		}
+		size, err := s.split(data)
+		if err != nil {
+			return nil, &scan.LineError{Line: s.line, Err: err}
+		}
+		if size > 0 {
+			return s.consume(data[:size])
+		}
+		if err := s.window.Fill(); errors.Is(err, scan.ErrTooLong) {
+			return nil, &scan.LineError{Line: s.line, Err: errTooLong}
+		} else if err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (s *Scanner) consume(text []byte) (*Record, error) {
+	if !utf8.Valid(text) {
+		return nil, &scan.LineError{Line: s.line + countLines(text[:validPrefix(text)]), Err: scan.ErrNotUTF8}
+	}
+	s.window.Data = s.window.Data[len(text):]
+	r := &s.record
+	r.Line, r.Spanning = s.line, nil
+	s.line++
+	if len(r.Quoted) > 0 {
+		for len(text) > 0 && (text[len(text)-1] == '\n' || text[len(text)-1] == '\r') {
+			text = text[:len(text)-1]
+		}
+		if within := countLines(text); within > 0 {
+			r.Spanning, s.line = text, s.line+within
+		}
+	}
+	return r, nil
+}
+
+// split parses the record that data starts with, and returns its size, or 0 if
+// it needs more data.
+func (s *Scanner) split(data []byte) (size int, err error) {
+	r := &s.record
+	r.Fields, r.Quoted, r.Malformed, s.undone = r.Fields[:0], r.Quoted[:0], false, s.undone[:0]
+	delimiter := s.dialect.Delimiter
+	for at := 0; len(r.Fields) < scan.MaxColumns; {
+		var field table.Value
+		var end int
+		if at < len(data) && data[at] == '"' {
+			if field, end = s.quoted(data, at); end < 0 {
+				if s.window.AtEnd {
+					return 0, errOpenQuote
+				}
+				return 0, nil
+			}
+			r.Quoted = append(r.Quoted, len(r.Fields))
+		} else if end = fieldEnd(data, at, delimiter); end > at {
+			field = table.Borrow(table.KindText, data[at:end])
+		}
+		r.Fields = append(r.Fields, field)
+		if end == len(data) || data[end] != delimiter {
+			return s.recordEnd(data, end), nil
+		}
+		at = end + 1
+		if s.dialect.Spaced && at < len(data) && data[at] == ' ' {
+			at++
+		}
+	}
+	return 0, errTooWide
+}
+
+// recordEnd returns the index after the line ending at data[end], or 0 if that
+// cannot be known yet.
+func (s *Scanner) recordEnd(data []byte, end int) int {
+	rest := data[end:]
+	switch {
+	case !s.window.AtEnd && (len(rest) == 0 || string(rest) == "\r" || string(rest) == "\r\r"):
+		return 0
+	case len(rest) == 0:
+		s.record.Ending = 0
+		return end
+	}
+	s.record.Ending = rest[0]
+	switch {
+	case len(rest) > 1 && string(rest[:2]) == "\r\n":
+		return end + 2
+	case len(rest) > 2 && string(rest[:3]) == "\r\r\n": // CRLF, written in Windows' text mode
+		return end + 3
+	default:
+		return end + 1
+	}
+}
+
+// quoted parses the field whose opening quote is data[open]. Its end is -1 if
+// data holds no closing quote.
+func (s *Scanner) quoted(data []byte, open int) (field table.Value, end int) {
+	start, mark := open+1, len(s.undone)
+	var text []byte
+	for {
+		n := bytes.IndexByte(data[start:], '"')
+		if n < 0 {
+			return field, -1
+		}
+		text, start = data[start:start+n+1], start+n+1
+		if start == len(data) || data[start] != '"' {
+			text = text[:n]
+			break
+		}
+		s.undone = append(s.undone, text...)
+		start++
+	}
+	if len(s.undone) > mark {
+		s.undone = append(s.undone, text...)
+		text = s.undone[mark:]
+	}
+	end = fieldEnd(data, start, s.dialect.Delimiter)
+	if end > start && len(bytes.TrimLeft(data[start:end], " ")) > 0 {
+		s.record.Malformed = true
+		text = data[open:end]
+	}
+	return table.Borrow(table.KindText, text), end
+}
+
+// fieldEnd returns the index of the first delimiter or line ending in
+// data[at:], or len(data). It tests eight bytes at a time.
+func fieldEnd(data []byte, at int, delimiter byte) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	delimiters := ones * uint64(delimiter)
+	for ; at+8 <= len(data); at += 8 {
+		word := binary.LittleEndian.Uint64(data[at:])
+		d, lf, cr := word^delimiters, word^(ones*'\n'), word^(ones*'\r')
+		// The lowest high bit that is left marks the first zero byte.
+		if zeros := ((d-ones)&^d | (lf-ones)&^lf | (cr-ones)&^cr) & highs; zeros != 0 {
+			return at + bits.TrailingZeros64(zeros)/8
+		}
+	}
+	for at < len(data) && data[at] != delimiter && data[at] != '\n' && data[at] != '\r' {
+		at++
+	}
+	return at
+}
+
+func countLines(text []byte) int64 {
+	n := bytes.Count(text, []byte{'\n'})
+	if returns := bytes.Count(text, []byte{'\r'}); returns > 0 {
+		n += returns - bytes.Count(text, []byte("\r\n"))
+	}
+	return int64(n)
+}
+
+func validPrefix(text []byte) (n int) {
+	for {
+		r, size := utf8.DecodeRune(text[n:])
+		if r == utf8.RuneError && size < 2 {
+			return n
+		}
+		n += size
+	}
+}

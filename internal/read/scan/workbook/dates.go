@@ -1,0 +1,93 @@
+package workbook
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/decant-db/decant/internal/value/calendar"
+	"github.com/decant-db/decant/table"
+)
+
+// Serial numbers of days in the 1900 system, which counts a 29 February 1900.
+const (
+	phantomDay = 60
+	serial1904 = 1462
+	serial2000 = 36526
+	lastSerial = 2958465 // 9999-12-31
+	// Excel has no dates before 1900, but other programs count back to year 1.
+	firstSerial = -693593
+)
+
+// serial reads a count of days, rounded to milliseconds.
+func (r *Rows) serial(f float64, class numberClass) (table.Value, bool) {
+	if math.Abs(f) > lastSerial+1 {
+		return table.Null(), false
+	}
+	micros := int64(math.Round(f*(calendar.Day/1000))) * 1000
+	days, clock := calendar.Split(micros)
+	switch {
+	case class == asElapsed || class == asTime && micros < 0:
+		start := len(r.text)
+		r.text = appendElapsed(r.text, micros)
+		return table.Borrow(table.KindText, r.text[start:]), true
+	case class == asTime && micros <= calendar.Day, days == 0 && !r.book.date1904:
+		return table.TimeOfDay(time.Duration(micros) * time.Microsecond), true
+	case r.book.date1904:
+		days += serial1904
+	case days == phantomDay:
+		return table.Null(), false
+	case 0 < days && days < phantomDay:
+		days++
+	}
+	if class == asDate && clock == 0 {
+		return table.DateFromDays(int32(days - serial2000)), firstSerial <= days && days <= lastSerial
+	}
+	return table.TimestampFromMicros((days-serial2000)*calendar.Day + clock), firstSerial <= days && days <= lastSerial+1
+}
+
+// appendElapsed appends a length of time, such as 36:00:00.
+func appendElapsed(dst []byte, micros int64) []byte {
+	if micros < 0 {
+		dst, micros = append(dst, '-'), -micros
+	}
+	if micros < 10*calendar.Hour {
+		dst = append(dst, '0')
+	}
+	var buf [16]byte
+	clock := calendar.AppendClock(buf[:0], micros%calendar.Hour)
+	return append(strconv.AppendInt(dst, micros/calendar.Hour, 10), clock[len("00"):]...)
+}
+
+// parseISO reads a date, a time or both. A final Z means nothing here: strict
+// workbooks put it after local times.
+func parseISO(text []byte) (table.Value, bool) {
+	text = bytes.TrimSuffix(text, []byte("Z"))
+	layout, timed := time.DateOnly, bytes.IndexByte(text, ':') >= 0
+	if timed {
+		layout = "2006-01-02T15:04:05"
+		if bytes.IndexByte(text, '-') < 0 {
+			layout, text = time.TimeOnly, bytes.TrimPrefix(text, []byte("T"))
+		}
+		if bytes.Count(text, []byte(":")) == 1 {
+			layout = layout[:len(layout)-len(":05")]
+		}
+	}
+	// Cutting the noise lets the string stay on the stack.
+	if point := bytes.IndexByte(text, '.'); point >= 0 && len(bytes.TrimRight(text, "0123456789")) == point+1 {
+		text = text[:min(len(text), point+len(".000000"))]
+	}
+	t, err := time.Parse(layout, string(text))
+	t = t.Round(time.Millisecond)
+	switch {
+	case err != nil:
+		return table.Null(), false
+	case !timed:
+		return table.Date(t), true
+	case layout[0] == '1':
+		return table.TimeOfDay(t.Sub(time.Date(0, 1, 1, 0, 0, 0, 0, time.UTC))), true
+	default:
+		return table.Timestamp(t), true
+	}
+}

@@ -1,0 +1,135 @@
+package read
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/decant-db/decant/internal/read/scan/workbook"
+)
+
+func (in *Input) chooseSheet(book *workbook.Book) (workbook.Sheet, error) {
+	var names []string
+	for _, sheet := range book.Sheets {
+		names = append(names, sheet.Name)
+	}
+	index, err := namedSheet(names, in.opts.Sheet)
+	if in.opts.Sheet == "" {
+		index, err = in.likeliestSheet(book)
+	}
+	if err != nil {
+		return workbook.Sheet{}, err
+	}
+	d := &in.detected
+	d.Sheet = names[index]
+	if d.OtherSheets = slices.Delete(names, index, index+1); len(d.OtherSheets) > 0 && in.opts.Sheet == "" {
+		in.note("only the sheet %q was read, and not %s; --sheet chooses another", d.Sheet, quoteAll(d.OtherSheets))
+	}
+	return book.Sheets[index], nil
+}
+
+func namedSheet(names []string, given string) (int, error) {
+	if index := slices.Index(names, given); index >= 0 {
+		return index, nil
+	}
+	if index := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), given) }); index >= 0 {
+		return index, nil
+	}
+	if position, err := strconv.Atoi(given); err == nil && 1 <= position && position <= len(names) {
+		return position - 1, nil
+	}
+	return 0, optionError("--sheet %q is not among the workbook's sheets: %s", given, quoteAll(names))
+}
+
+func hasCells(book *workbook.Book, sheet workbook.Sheet) (bool, error) {
+	rows, err := book.Rows(sheet)
+	if err != nil {
+		return false, err
+	}
+	defer rows.Close()
+	for {
+		switch row, err := rows.Next(); {
+		case err == io.EOF:
+			return false, nil
+		case err != nil || len(row.Cells) > 0:
+			return err == nil, err
+		}
+	}
+}
+
+// A candidate is a sheet that is visible and not empty.
+type candidate struct {
+	index int
+	name  string // in lower case
+	// related reports that it names a column of the destination, and fits that it
+	// has a row of nothing else. Where there is no telling, both are true.
+	related, fits bool
+}
+
+// likeliestSheet passes over sheets that have none of the destination's columns,
+// such as notes. Of the rest it takes the one with its name, or else the first.
+func (in *Input) likeliestSheet(book *workbook.Book) (int, error) {
+	candidates := in.candidates(book)
+	if len(candidates) == 0 {
+		return 0, errors.New("the workbook has no values in any visible sheet; --sheet can name a hidden one")
+	}
+	if slices.ContainsFunc(candidates, func(c candidate) bool { return c.related }) {
+		candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return !c.related })
+	}
+	chosen, named := withName(candidates, strings.ToLower(in.opts.TableName))
+
+	// A name such as "orders (2)" or "orders_2" may be a copy, a continuation, or
+	// a table of the same name in another schema.
+	isRival := func(c candidate) bool {
+		return c.index != chosen.index && c.fits && (!named || strings.HasPrefix(c.name, chosen.name))
+	}
+	if i := slices.IndexFunc(candidates, isRival); i >= 0 && in.opts.Overwrites {
+		return 0, fmt.Errorf("the sheets %q and %q could both be meant; choose with --sheet",
+			book.Sheets[chosen.index].Name, book.Sheets[candidates[i].index].Name)
+	}
+	return chosen.index, nil
+}
+
+func (in *Input) candidates(book *workbook.Book) (candidates []candidate) {
+	isColumn := func(c sampleCell) bool { return c.class != blank && in.opts.IsColumn(c.text) }
+	for index, sheet := range book.Sheets {
+		if sheet.Hidden {
+			continue
+		}
+		// A sheet that cannot be read keeps its place, and fails if it is chosen.
+		if used, err := hasCells(book, sheet); !used && err == nil {
+			continue
+		}
+		c := candidate{index: index, name: strings.ToLower(sheet.Name), related: true, fits: true}
+		if in.opts.IsColumn != nil && !in.opts.NoHeader && len(book.Sheets) > 1 {
+			if rows, err := in.sample(in.sheetOpener(book, sheet, nil), in.area); err == nil {
+				c.related = slices.ContainsFunc(rows, func(r sampleRow) bool { return slices.ContainsFunc(r.cells, isColumn) })
+				c.fits = c.related && in.findKnownHeader(rows).known > 0
+			}
+		}
+		candidates = append(candidates, c)
+	}
+	return candidates
+}
+
+// withName returns the candidate of that name, or else the only one whose name
+// differs just in spaces, hyphens and underscores. Failing that, it returns the first.
+func withName(candidates []candidate, name string) (chosen candidate, named bool) {
+	var alike []candidate
+	underscored := strings.NewReplacer(" ", "_", "-", "_").Replace
+	for _, c := range candidates {
+		if c.name == name {
+			return c, true
+		}
+		if underscored(c.name) == underscored(name) {
+			alike = append(alike, c)
+		}
+	}
+	if len(alike) == 1 {
+		return alike[0], true
+	}
+	return candidates[0], false
+}

@@ -1,0 +1,124 @@
+package report
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"net/url"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/decant-db/decant/internal/pg/sqltext"
+	"github.com/decant-db/decant/table"
+)
+
+const fullHeader = "\uFEFF-- title: Orders: all of them\r\n" + `
+-- description: One line,
+-- description: and another.
+-- Note: a comment that starts with a capital
+-- https://example.com/wiki
+-- param: since date = 2024-01-01
+--param:who TEXT='O''Neil'
+-- param: express bool = NULL
+-- param: least int
+-- format: order total = [>=100]#,##0.00;0
+-- max-age:5m
+SELECT @since, @who, @express, :'least'
+-- title: too late to count
+`
+
+func TestTheHeaderIsRead(t *testing.T) {
+	r, err := parse("orders", "orders.sql", fullHeader)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := Report{Title: r.Title, Description: r.Description, Params: r.Params, Columns: r.Columns, MaxAge: r.MaxAge}
+	want := Report{
+		Title: "Orders: all of them", Description: "One line, and another.", MaxAge: 5 * time.Minute,
+		Columns: map[string]table.Hints{"order total": {NumberFormat: "[>=100]#,##0.00;0"}},
+		Params: []Param{
+			{Name: "since", Type: "date", Default: "2024-01-01", line: 7},
+			{Name: "who", Type: "text", Default: "O'Neil", line: 8},
+			{Name: "express", Type: "boolean", Optional: true, line: 9},
+			{Name: "least", Type: "integer", line: 10},
+		},
+	}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got  %+v\nwant %+v", got, want)
+	}
+}
+
+var headerMistakes = map[string]string{
+	"-- titel: Orders\nSELECT 1":                         `r.sql:1: "titel" is not one of`,
+	"\n-- param: since\nSELECT 1":                        "r.sql:2: write a parameter as",
+	"-- param: _as text\nSELECT @_as":                    "r.sql:1: write a parameter as",
+	"-- param: a date =\nSELECT @a":                      "r.sql:1: write a parameter as",
+	"-- param: a money\nSELECT @a":                       `r.sql:1: the type "money" is not one of bigint, boolean`,
+	"-- param: raw text\nSELECT @raw":                    "r.sql:1: the name raw is taken",
+	"-- param: a text = ''\nSELECT @a":                   "r.sql:1: an empty value is NULL",
+	"-- param: a int\n-- param: a text\nSELECT @a":       "r.sql:2: the parameter a is declared twice",
+	"-- param: a date = 2023-02-29\nSELECT @a":           "r.sql:1: the default of a must be a date",
+	"-- title: T\n-- param: a int\nSELECT '@a'":          "r.sql:2: the query does not use @a",
+	"-- title: T\nSELECT 1,\n  @b":                       "r.sql:3: @b is not a known parameter: declare it",
+	"-- format: total\nSELECT 1":                         "r.sql:1: write a format as",
+	"-- format: a = 0\n-- format: a = 0.0\nSELECT 1 a":   "r.sql:2: the column a has a format already",
+	"-- max-age: 5\nSELECT 1":                            "r.sql:1: max-age takes a length of time",
+	"-- max-age: -5m\nSELECT 1":                          "r.sql:1: max-age takes a length of time",
+	"-- title: T\nSELECT 1;\nSELECT 2":                   "r.sql:3: a second statement",
+	"-- title: caf\xe9\nSELECT 1":                        "r.sql:1: the SQL is not UTF-8",
+	"-- title: Nothing":                                  "r.sql:1: there is no query",
+	"-- param: a text\nSET search_path = @a;\nSELECT @a": "r.sql:2: SET cannot take a parameter",
+}
+
+func TestAMistakeInTheTextIsNamedByFileAndLine(t *testing.T) {
+	for text, want := range headerMistakes {
+		if _, err := parse("r", "r.sql", text); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add(fullHeader, "7")
+	f.Add("-- param: a timestamptz\nSELECT @a", "2024-07-31 08:30:00.5+02")
+	for text := range headerMistakes {
+		f.Add(text, "")
+	}
+	f.Fuzz(func(t *testing.T, text, value string) {
+		r, err := parse("r", "r.sql", text)
+		if err != nil {
+			if at, ok := errors.AsType[*sqltext.Error](err); !ok || at.Line < 1 || at.Line > strings.Count(text, "\n")+1 {
+				t.Fatalf("%v names no line of the text", err)
+			}
+			return
+		}
+		r.database = new(Database)
+		given, canonical := url.Values{}, url.Values{}
+		for _, p := range r.Params {
+			resolved, _ := p.resolve(value)
+			given.Set(p.Name, value)
+			canonical.Set(p.Name, resolved)
+		}
+		if first, faults := r.Bind(given); faults == nil {
+			if second, faults := r.Bind(canonical); faults != nil || first.Key != second.Key {
+				t.Fatalf("%v and its canonical form %v differ: %v", given, canonical, faults)
+			}
+		}
+	})
+}
+
+// Never change this key: results that earlier releases stored are found by it.
+func TestAQueryHasTheSameKeyInEveryRelease(t *testing.T) {
+	r, err := parse("r", "r.sql", "-- param: since date\nSELECT @since")
+	if err != nil {
+		t.Fatal(err)
+	}
+	r.database, r.identity = new(Database), "shop"
+	query, faults := r.Bind(url.Values{"since": {"2024-07-31"}})
+	want := sha256.Sum256([]byte(`"shop""-- param: since date\nSELECT @since""2024-07-31"`))
+	if faults != nil || query.Key != hex.EncodeToString(want[:]) {
+		t.Errorf("the key is %s, with faults %v; want %x", query.Key, faults, want)
+	}
+}

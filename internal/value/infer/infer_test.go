@@ -1,0 +1,61 @@
+package infer_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"pgregory.net/rapid"
+
+	"github.com/decant-db/decant/internal/value/infer"
+	"github.com/decant-db/decant/internal/value/interpret"
+	"github.com/decant-db/decant/table"
+)
+
+func TestAColumnGetsATypeOnlyIfEveryValueHasIt(t *testing.T) {
+	for want, columns := range map[string][]string{
+		"bigint":      {"0|1", "-5| 7 |", "1 234|56", "(3)|4"},
+		"numeric":     {"1|2.5", "1,5", "$5|$6.50", "12%", "1.5e3", "1e-05", "99999999999999999999", "1|NaN", "1.234.567", "5,50 EUR|7 EUR"},
+		"boolean":     {"true", "t|f", "Y|N", "yes|no", "FALSE|t"},
+		"date":        {"2025-04-13|13 Apr 2025", "13.04.2025|05.04.2025"},
+		"timestamp":   {"2025-04-13|2025-04-13 09:30"},
+		"timestamptz": {"2025-04-13 09:30|2025-04-13T09:30Z"},
+		"time":        {"09:30|9:30 pm"},
+		"text": {
+			"", " ", "00417|20931", "12E345", "+4915112345678", "555 123 456", "192.168.100.200", "1.2.10", "1.|2.", "TOP 10", "NaN",
+			"F", "NO", "F|M", "1|true", "1|x", "2025-04-13|09:30", "2025-02-30", "2.5|2,5", "13/04/2025|04/13/2025", "123-45-6789", "(1)|(2)", "99-Apr-01", "36:00:00",
+		},
+	} {
+		for _, texts := range columns {
+			c := infer.NewColumn(interpret.Options{Zone: time.UTC})
+			for text := range strings.SplitSeq(texts, "|") {
+				c.Add(table.Text(text))
+			}
+			if got, _ := c.Type(); got != want {
+				t.Errorf("%q is %s, want %s", texts, got, want)
+			}
+		}
+	}
+}
+
+func TestHeadingsBecomeNames(t *testing.T) {
+	headings := []string{" Order ID ", "order_id", "", "k", "K", "k_2", "Cafe\u0301 (€)", "xmin", "%"}
+	want := []string{"order_id_2", "order_id", "column_3", "k", "k_3", "k_2", "café", "xmin_2", "column_9"}
+	if got := infer.Names(headings); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestNamesAreDistinctAndFit(t *testing.T) {
+	heading := rapid.OneOf(rapid.String(), rapid.StringMatching(`(é{28,33}|a|column)(_[1-3])?`))
+	rapid.Check(t, func(t *rapid.T) {
+		names := infer.Names(rapid.SliceOf(heading).Draw(t, "headings"))
+		for i, name := range names {
+			if name == "" || len(name) > 63 || !utf8.ValidString(name) || slices.Index(names, name) != i {
+				t.Fatalf("name %d of %q", i, names)
+			}
+		}
+	})
+}
