@@ -5,6 +5,8 @@ import (
 	"context"
 	"io"
 
+	"github.com/decant-db/decant/format"
+	"github.com/decant-db/decant/internal/codec"
 	"github.com/decant-db/decant/pool/gzippool"
 	"github.com/decant-db/decant/table"
 )
@@ -22,6 +24,8 @@ type ExportOptions struct {
 	// Progress, if set, is called with the totals so far each time that output
 	// is written, on the goroutine that called Export.
 	Progress func(Progress)
+	// Formats adds to those that [Formats] lists.
+	Formats []format.Descriptor
 
 	// TruncateCells cuts text that is too long for an xlsx cell. Without it,
 	// such text is an error that wraps xlsx.ErrCellTooLong.
@@ -41,6 +45,14 @@ type ExportOptions struct {
 	// QuoteLargeInts writes integers that JavaScript cannot hold as JSON
 	// strings.
 	QuoteLargeInts bool
+}
+
+func (o *ExportOptions) forWriter() *codec.WriteOptions {
+	return &codec.WriteOptions{
+		NoHeader: o.NoHeader, TruncateCells: o.TruncateCells,
+		Delimiter: o.Delimiter, Null: o.Null, BOM: o.BOM, Excel: o.Excel,
+		QuoteLargeInts: o.QuoteLargeInts,
+	}
 }
 
 // An ExportSummary says what [Export] wrote.
@@ -63,13 +75,10 @@ type ExportSummary struct {
 // summary then counts the rows and bytes before the error.
 func Export(ctx context.Context, w io.Writer, format Format, src table.Source, opts *ExportOptions) (ExportSummary, error) {
 	opts = cmp.Or(opts, &ExportOptions{})
-	entry, err := format.entry()
-	if err != nil {
-		return ExportSummary{}, err
-	}
 	e := &exporter{meter: meter{dst: w, report: opts.Progress}, hints: newHintSet(opts.Columns)}
 
 	var out io.Writer = &e.meter
+	var err error
 	if opts.Gzip {
 		if e.gzip, err = gzippool.NewWriter(out, gzippool.BestSpeed); err != nil {
 			return ExportSummary{}, err
@@ -77,7 +86,7 @@ func Export(ctx context.Context, w io.Writer, format Format, src table.Source, o
 		defer e.gzip.Abandon()
 		out = e.gzip
 	}
-	if e.Writer, err = entry.newWriter(out, opts); err != nil {
+	if e.Writer, err = format.newWriter(out, opts.forWriter(), opts.Formats); err != nil {
 		return ExportSummary{}, err
 	}
 	copied, err := table.Copy(ctx, e, src)

@@ -1,14 +1,16 @@
 package decant
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"strings"
 
+	"github.com/decant-db/decant/format"
 	"github.com/decant-db/decant/format/csv"
 	"github.com/decant-db/decant/format/json"
 	"github.com/decant-db/decant/format/xlsx"
+	"github.com/decant-db/decant/internal/codec"
+	"github.com/decant-db/decant/internal/diag"
 	"github.com/decant-db/decant/table"
 )
 
@@ -30,60 +32,50 @@ const (
 	JSONL Format = "jsonl"
 )
 
-type formatEntry struct {
-	format      Format
-	contentType string
-	newWriter   newWriterFunc
-}
-
-type newWriterFunc func(io.Writer, *ExportOptions) (table.Writer, error)
-
-var formats = []formatEntry{
-	{XLSX, "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", newXLSXWriter},
-	{CSV, "text/csv; charset=utf-8", csvWriterWith(',')},
-	{TSV, "text/tab-separated-values; charset=utf-8", csvWriterWith('\t')},
-	{JSON, "application/json", jsonWriterWith(false)},
-	{JSONL, "application/x-ndjson", jsonWriterWith(true)},
+// Formats lists the formats that every program has.
+func Formats() []format.Descriptor {
+	return []format.Descriptor{
+		xlsx.Format(),
+		csv.Format(),
+		csv.TSVFormat(),
+		json.Format(),
+		json.LinesFormat(),
+	}
 }
 
 // ParseFormat returns the format with the given name, in any case.
 func ParseFormat(name string) (Format, error) {
-	entry, err := Format(strings.ToLower(name)).entry()
-	return entry.format, err
+	descriptor, err := Format(strings.ToLower(name)).Describe()
+	return Format(descriptor.Name()), err
 }
 
-// ContentType returns the format's media type, or "" if there is no such
+// ContentType returns the format's media type, or "" if [Formats] has no such
 // format.
 func (f Format) ContentType() string {
-	entry, _ := f.entry()
-	return entry.contentType
+	descriptor, _ := f.Describe()
+	return descriptor.MediaType()
 }
 
-func (f Format) entry() (formatEntry, error) {
+// Describe returns the format's descriptor, from among [Formats] and more.
+func (f Format) Describe(more ...format.Descriptor) (format.Descriptor, error) {
 	var names []string
-	for _, entry := range formats {
-		if entry.format == f {
-			return entry, nil
+	for _, descriptor := range append(Formats(), more...) {
+		if descriptor.Name() == string(f) {
+			return descriptor, nil
 		}
-		names = append(names, string(entry.format))
+		names = append(names, descriptor.Name())
 	}
-	return formatEntry{}, fmt.Errorf("unknown format %q: use one of %s", f, strings.Join(names, ", "))
+	return format.Descriptor{}, diag.WithKind(ErrOption, fmt.Errorf("unknown format %q: use one of %s", f, strings.Join(names, ", ")))
 }
 
-func newXLSXWriter(w io.Writer, o *ExportOptions) (table.Writer, error) {
-	return xlsx.NewWriter(w, &xlsx.WriterOptions{NoHeader: o.NoHeader, TruncateCells: o.TruncateCells})
-}
-
-func csvWriterWith(delimiter rune) newWriterFunc {
-	return func(w io.Writer, o *ExportOptions) (table.Writer, error) {
-		return csv.NewWriter(w, &csv.WriterOptions{
-			NoHeader: o.NoHeader, Delimiter: cmp.Or(o.Delimiter, delimiter), Null: o.Null, BOM: o.BOM, Excel: o.Excel,
-		})
+// newWriter returns a writer of the format.
+func (f Format) newWriter(w io.Writer, opts *codec.WriteOptions, more []format.Descriptor) (table.Writer, error) {
+	descriptor, err := f.Describe(more...)
+	if err != nil {
+		return nil, err
 	}
-}
-
-func jsonWriterWith(lines bool) newWriterFunc {
-	return func(w io.Writer, o *ExportOptions) (table.Writer, error) {
-		return json.NewWriter(w, &json.WriterOptions{Lines: lines, QuoteLargeInts: o.QuoteLargeInts})
+	if !descriptor.CanWrite() {
+		return nil, diag.Optionf("%s files can be read but not written", f)
 	}
+	return codec.Of(descriptor).NewWriter(w, opts)
 }

@@ -137,7 +137,7 @@ func (o *ImportOptions) check() (values interpret.Options, err error) {
 	}
 	for _, format := range []Format{o.Format, o.RejectsFormat} {
 		if err == nil && format != "" {
-			_, err = format.entry()
+			_, err = format.Describe()
 		}
 	}
 	if err != nil {

@@ -47,11 +47,7 @@ func (im *importer) newRejects(plan *load.Plan) (*rejects, error) {
 	if format = cmp.Or(im.opts.RejectsFormat, format); format == CSV && im.input.Detected().Delimiter == ';' {
 		opts.Delimiter = ';'
 	}
-	entry, err := format.entry()
-	if err != nil {
-		return nil, err
-	}
-	writer, err := entry.newWriter(im.opts.Rejects, opts)
+	writer, err := format.newWriter(im.opts.Rejects, opts.forWriter(), nil)
 	if err != nil {
 		return nil, err
 	}

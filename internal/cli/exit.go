@@ -77,7 +77,7 @@ func report(w io.Writer, err error) int {
 			_, _ = fmt.Fprintln(w, label+text)
 		}
 	}
-	line("decant: ", err.Error())
+	line("decant: ", withFlags(err.Error()))
 	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
 		line("Detail: ", pgErr.Detail)
 		line("Hint: ", pgErr.Hint)

@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/decant-db/decant/internal/diag"
 	"github.com/decant-db/decant/internal/read/scan"
 	"github.com/decant-db/decant/internal/read/scan/jsonscan"
 )
 
 // ErrOption is matched by errors that come of an option and not of the input.
-var ErrOption = errors.New("invalid option")
+var ErrOption = diag.ErrOption
 
 func optionError(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrOption, fmt.Sprintf(format, args...))

@@ -1,0 +1,17 @@
+package xlsx
+
+import (
+	"io"
+
+	"github.com/decant-db/decant/internal/codec"
+	"github.com/decant-db/decant/table"
+)
+
+// heededOptions names the options of an export that apply to a workbook.
+func heededOptions() []string {
+	return []string{"NoHeader", "Title", "NumberFormat", "Width", "TruncateCells"}
+}
+
+func newExportWriter(w io.Writer, o *codec.WriteOptions) (table.Writer, error) {
+	return NewWriter(w, &WriterOptions{NoHeader: o.NoHeader, TruncateCells: o.TruncateCells})
+}

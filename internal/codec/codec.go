@@ -1,0 +1,45 @@
+// Package codec is the inside of a format.Descriptor: what a format's folder
+// tells the rest of decant about itself.
+package codec
+
+import (
+	"io"
+
+	"github.com/decant-db/decant/table"
+)
+
+// A Spec describes one format.
+type Spec struct {
+	// Name is the ending of a file's name, without the dot.
+	Name string
+	// Label is what people call the format, such as "Excel".
+	Label     string
+	MediaType string
+	// Binary says that the bytes are not text, and are compressed already.
+	Binary bool
+	// ManySets says that one file holds several result sets.
+	ManySets bool
+	// EndMark says that a file which was cut short can be told from a whole one.
+	EndMark bool
+
+	// NewWriter is nil if the format cannot be written.
+	NewWriter func(io.Writer, *WriteOptions) (table.Writer, error)
+	// Heeds names the fields of WriteOptions and of table.Hints that the writer uses.
+	Heeds []string
+}
+
+// A Handle is the underlying type of format.Descriptor. It lets a Spec pass
+// through a user's code with nothing of it exported.
+type Handle struct{ spec *Spec }
+
+// Handle returns a handle on s.
+func (s *Spec) Handle() Handle { return Handle{s} }
+
+// Of returns the Spec behind a format.Descriptor. That of the zero Descriptor
+// has no name, and neither reads nor writes.
+func Of[D ~struct{ spec *Spec }](descriptor D) *Spec {
+	if spec := Handle(descriptor).spec; spec != nil {
+		return spec
+	}
+	return &Spec{}
+}

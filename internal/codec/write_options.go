@@ -1,0 +1,15 @@
+package codec
+
+// WriteOptions are the fields of decant.ExportOptions that are a format's to
+// apply. They have the same names and meanings.
+type WriteOptions struct {
+	NoHeader      bool
+	TruncateCells bool
+
+	Delimiter rune
+	Null      string
+	BOM       bool
+	Excel     bool
+
+	QuoteLargeInts bool
+}
