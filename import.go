@@ -210,7 +210,7 @@ func (im *importer) importRows(ctx context.Context, interrupt func()) error {
 	}
 	for _, f := range plan.Fields {
 		for _, warning := range f.Reader.Warnings() {
-			im.warn("column %q: %s", f.Column.Name, warning)
+			im.warn("column %q: %s", f.Column.Name, warning.Message)
 		}
 	}
 	// The rejects are written out first: rows must not go missing unrecorded.

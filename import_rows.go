@@ -214,7 +214,7 @@ func (r *fileRows) encodeNext(dst []byte) (out []byte, row table.Row, err error)
 
 	r.addInputFaults(row)
 	for _, fault := range faults {
-		if errors.Is(fault.Err, interpret.ErrLookAhead) {
+		if errors.Is(fault.Err, interpret.ErrUndecided) {
 			if err := r.lookAhead(); err != nil {
 				return dst, nil, err
 			}

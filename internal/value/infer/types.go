@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/decant-db/decant/internal/diag"
 	"github.com/decant-db/decant/internal/value/interpret"
 	"github.com/decant-db/decant/table"
 )
@@ -16,8 +17,8 @@ import (
 type kinds uint32
 
 const (
-	numbers kinds = 1<<table.KindInt | 1<<table.KindDecimal
-	moments kinds = 1<<table.KindDate | 1<<table.KindTimestamp | 1<<table.KindTimestampTZ
+	numbers   kinds = 1<<table.KindInt | 1<<table.KindDecimal
+	dateTimes kinds = 1<<table.KindDate | 1<<table.KindTimestamp | 1<<table.KindTimestampTZ
 )
 
 func (s kinds) within(set kinds) bool { return s&^set == 0 }
@@ -32,15 +33,22 @@ type Column struct {
 	// numbers and dates find text that is written in conflicting styles.
 	numbers, dates *interpret.Column
 	jsonStrings    bool
-	conflict       error
+	conflict       error // the first such conflict
 
 	// typed and untyped count the values that have a type and those that are text.
 	typed, untyped int64
 	firstText      string
 }
 
-// patience is how many more texts than other values end the search for a type.
-const patience = 100
+// maxTextLead ends the search for a type: once a column has this many more
+// texts than typed values, it is text, and no warning is due.
+const maxTextLead = 100
+
+// The codes of warnings.
+const (
+	codeMostlyTyped diag.Code = "mostly_typed"
+	codeMixedStyles diag.Code = "mixed_styles"
+)
 
 // NewColumn returns a Column whose text is read with the options.
 func NewColumn(opts interpret.Options) *Column {
@@ -56,7 +64,7 @@ func (c *Column) Add(v table.Value) {
 	switch v.Kind() {
 	case table.KindNull:
 	case table.KindText:
-		if c.untyped < c.typed+patience {
+		if c.untyped < c.typed+maxTextLead {
 			c.addText(v)
 		}
 	case table.KindDecimal:
@@ -101,12 +109,13 @@ func (c *Column) addText(v table.Value) {
 	switch kind := kinds(1) << shape.Kind; {
 	case kind.within(numbers):
 		_, err = c.numbers.Read(v)
-	case kind.within(moments):
+	case kind.within(dateTimes):
 		_, err = c.dates.Read(v)
 	}
-	if err != nil && !errors.Is(err, interpret.ErrLookAhead) {
-		if shape.Kind = table.KindText; c.conflict == nil {
-			c.conflict = fmt.Errorf("%.40q: %w", v, err)
+	if err != nil && !errors.Is(err, interpret.ErrUndecided) {
+		shape.Kind = table.KindText
+		if c.conflict == nil {
+			c.conflict = codeMixedStyles.Errorf("%.40q: %w", v, err)
 		}
 	}
 	c.add(v, shape)
@@ -141,15 +150,25 @@ func (c *Column) Type() (name string, reason error) {
 		return "date", nil
 	case seen.within(1<<table.KindDate | 1<<table.KindTimestamp):
 		return "timestamp", nil
-	case seen.within(moments):
+	case seen.within(dateTimes):
 		return "timestamptz", nil
 	case seen == 1<<table.KindTimeOfDay:
 		return "time", nil
 	case seen == 1<<table.KindUUID:
 		return "uuid", nil
 	case c.conflict == nil && c.untyped > 0 && c.typed > c.untyped:
-		return "text", fmt.Errorf("%s, though most of its values have a type; to give it one, use --type, with --null, --range or --rejects for the rest", c.firstText)
+		return "text", codeMostlyTyped.Errorf("%s, though most of its values have a type; to give it one, use `Types`, with `Null`, `Range` or `Rejects` for the rest", c.firstText)
 	default:
 		return "text", c.conflict
 	}
+}
+
+// Warnings returns what there is to say about the new column, including the
+// reason that [Column.Type] gives. The caller adds the column's heading.
+func (c *Column) Warnings() []diag.Warning {
+	_, reason := c.Type()
+	if reason == nil {
+		return nil
+	}
+	return []diag.Warning{diag.CodeOf(reason, codeMixedStyles).Warnf("it is text because of %v", reason)}
 }

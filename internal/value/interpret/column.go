@@ -1,23 +1,11 @@
-// Package interpret reads cells, as people and programs write them, as values
-// of the kind that a column needs.
-//
-// Some text reads two ways: 1,234 and 03/04/2025. A [Column] never guesses. It
-// learns the decimal mark and the order of dates from its other values, and
-// when those seen so far do not tell, it returns [ErrLookAhead]. The caller
-// then passes the rest of the values through Read, calls [Settle], and comes
-// back to the value. If that still reads two ways, the error is an [AmbiguityError].
-//
-// The parsers are written by hand because those of strconv and time take one
-// spelling at a time, and allocate for each that fails.
 package interpret
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
 	"math"
 	"time"
 
+	"github.com/decant-db/decant/internal/diag"
 	"github.com/decant-db/decant/internal/value/jsonstring"
 	"github.com/decant-db/decant/table"
 )
@@ -38,23 +26,6 @@ type Options struct {
 	JSONStrings bool
 }
 
-// ErrLookAhead means that the value reads two ways, and that a later one may
-// tell which.
-var ErrLookAhead = errors.New("the value reads two ways")
-
-// ErrMismatch means that the value is nothing like the column's kind.
-var ErrMismatch = errors.New("the value is of another type")
-
-// An AmbiguityError is a fault of a whole column, not of one value: going on
-// without that value would still risk misreading the others.
-type AmbiguityError struct{ reason string }
-
-func (e *AmbiguityError) Error() string { return e.reason }
-
-func ambiguity(format string, args ...any) error {
-	return &AmbiguityError{fmt.Sprintf(format, args...)}
-}
-
 // A Column reads the cells of one column. It is for one goroutine at a time.
 type Column struct {
 	kind        table.Kind
@@ -63,8 +34,8 @@ type Column struct {
 	numbers     numberStyle
 	dates       dateStyle
 	zone        zone
-	buf         []byte
-	narrowed    []byte
+	buf         []byte // holds the value that Read returns
+	narrowed    []byte // holds text whose full-width forms were replaced
 }
 
 // NewColumn returns a Column that gives values of the kind.
@@ -72,6 +43,7 @@ func NewColumn(kind table.Kind, opts Options) *Column {
 	c := &Column{kind: kind, jsonStrings: opts.JSONStrings, zone: zone{location: opts.Zone, day: math.MinInt64}}
 	c.numbers.mark, c.numbers.given = opts.Decimal, opts.Decimal != 0
 	c.dates.orders, c.dates.given = opts.Order, opts.Order != 0
+	c.numbers.convention, c.dates.convention = decimalMark, dateOrder
 	c.dates.fullYears = opts.FullYears
 	if !c.dates.given {
 		c.dates.orders = DMY | MDY | YMD
@@ -96,9 +68,10 @@ func (c *Column) Learns() bool {
 
 // Settle tells the columns of one file that they have seen all their values.
 //
-// A value such as 1.234 is how programs write a fraction, so a column with
-// nothing else takes it for one. That is unless commas are in the air: the
-// caller says so, as for a file with semicolons, or another column has them.
+// A column whose only fractions are like 1.234 then reads the point as a decimal
+// point, unless another column has decimal commas, as in 2,5. It also does not
+// if commasLikely is set, as for a file with semicolons, and no column has a
+// decimal point.
 func Settle(columns []*Column, commasLikely bool) {
 	var points, commas bool
 	for _, c := range columns {
@@ -112,26 +85,27 @@ func Settle(columns []*Column, commasLikely bool) {
 	}
 }
 
-// Warnings returns what was taken for granted in the values read so far.
-func (c *Column) Warnings() []string {
-	var warnings []string
+// Warnings returns what was assumed, or is in doubt, in the values read so far.
+// The caller adds the column's heading.
+func (c *Column) Warnings() []diag.Warning {
+	var warnings []diag.Warning
 	if c.numbers.assumed != "" && !c.numbers.pointsElsewhere {
-		warnings = append(warnings, fmt.Sprintf(
-			"%s was read as a fraction; if the point separates thousands, use --decimal ,", c.numbers.assumed))
+		warnings = append(warnings, codePointAssumed.Warnf(
+			"%s was read as a fraction; if the point separates thousands, use `Decimal: ','`", c.numbers.assumed))
 	}
 	if c.dates.shortYears {
-		warnings = append(warnings, "two-digit years were read as 1970 to 2069")
+		warnings = append(warnings, codeCenturyAssumed.Warnf("two-digit years were read as 1970 to 2069"))
 	}
 	if c.dates.shifted {
-		warnings = append(warnings, fmt.Sprintf(
-			"the column keeps no time zone, so times with an offset were converted to %s; --time-zone chooses another", c.zone.location))
+		warnings = append(warnings, codeOffsetConverted.Warnf(
+			"the column keeps no time zone, so times with an offset were converted to %s; `TimeZone` chooses another", c.zone.location))
 	}
 	return warnings
 }
 
 // Read returns v as a value of the column's kind, or NULL, valid until the next
 // call. Blank text is NULL in any column but one of text. An error other than
-// [ErrLookAhead] or an [*AmbiguityError] concerns v alone.
+// [ErrUndecided] or an [*AmbiguityError] concerns v alone.
 func (c *Column) Read(v table.Value) (table.Value, error) {
 	switch kind := v.Kind(); {
 	case kind == c.kind && kind != table.KindDecimal, kind == table.KindNull:
@@ -151,7 +125,7 @@ func (c *Column) Read(v table.Value) (table.Value, error) {
 	case table.KindInt, table.KindDecimal, table.KindFloat32, table.KindFloat64:
 		return c.readNumber(narrow(&c.narrowed, text))
 	case table.KindDate, table.KindTimestamp, table.KindTimestampTZ:
-		return c.readMoment(narrow(&c.narrowed, text))
+		return c.readDateTime(narrow(&c.narrowed, text))
 	case table.KindTimeOfDay:
 		return readTime(narrow(&c.narrowed, text))
 	case table.KindBool:
@@ -174,7 +148,7 @@ func (c *Column) convert(v table.Value) (table.Value, error) {
 	case table.KindInt, table.KindDecimal, table.KindFloat32, table.KindFloat64:
 		return c.convertNumber(v)
 	case table.KindDate, table.KindTimestamp, table.KindTimestampTZ:
-		return c.convertMoment(v)
+		return c.convertDateTime(v)
 	default:
 		return v, ErrMismatch
 	}

@@ -20,7 +20,7 @@ func readAll(kind table.Kind, opts interpret.Options, texts ...string) string {
 	var results []string
 	for i, text := range texts {
 		v, err := c.Read(table.Text(text))
-		if errors.Is(err, interpret.ErrLookAhead) {
+		if errors.Is(err, interpret.ErrUndecided) {
 			for _, later := range texts[i+1:] {
 				_, _ = c.Read(table.Text(later))
 			}

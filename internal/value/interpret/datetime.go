@@ -1,7 +1,6 @@
 package interpret
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -53,11 +52,14 @@ func (o Order) String() string {
 
 const dateSeparators = "./-"
 
+// dateStyle is how a column writes its dates.
 type dateStyle struct {
-	lesson
+	evidence
 	orders Order // those that fit every date so far
-	// ruledOut has the orders that dates with each of dateSeparators, or another,
-	// do not fit. 13.04.2025 comes from another hand, so does not settle 04/05/2025.
+	// ruledOut has, for each separator, the orders that some date with it does
+	// not fit. They are kept apart because 13.04.2025 was probably written by
+	// someone other than 04/05/2025, and so does not decide it. Index 0 is for
+	// any separator that is not in dateSeparators.
 	ruledOut [len(dateSeparators) + 1]Order
 
 	fullYears  bool // see Options
@@ -66,12 +68,12 @@ type dateStyle struct {
 }
 
 var (
-	errNoSuchDate = errors.New("there is no such date")
-	errShortYear  = errors.New("its year has only two digits")
-	errHasTime    = errors.New("it has a time of day, which would be lost")
+	errNoSuchDate = codeNoSuchDate.Errorf("there is no such date")
+	errShortYear  = codeShortYear.Errorf("its year has only two digits")
+	errHasTime    = codeTimeInDate.Errorf("it has a time of day, which would be lost")
 
-	errSerial      = errors.New("it is a number; if that is a spreadsheet's count of days, format the cells as dates and save the file again")
-	errUnknownZone = errors.New("it has an offset, and only the server knows the connection's time zone; name one with --time-zone")
+	errSerial      = codeDateSerial.Errorf("it is a number; if that is a spreadsheet's count of days, format the cells as dates and save the file again")
+	errUnknownZone = codeZoneUnknown.Errorf("it has an offset, and only the server knows the connection's time zone; name one with `TimeZone`")
 )
 
 // The range of PostgreSQL's dates and timestamps, in days from 2000-01-01.
@@ -81,8 +83,8 @@ const (
 	endOfTimestamps = 106_751_983
 )
 
-func (c *Column) readMoment(text []byte) (table.Value, error) {
-	var m moment
+func (c *Column) readDateTime(text []byte) (table.Value, error) {
+	var m dateTime
 	if err := m.scan(text); err != nil {
 		switch specialName(text) {
 		case "Infinity":
@@ -99,11 +101,11 @@ func (c *Column) readMoment(text []byte) (table.Value, error) {
 	if err != nil {
 		return table.Null(), err
 	}
-	return c.fromMoment(days, &m)
+	return c.fromDateTime(days, &m)
 }
 
 // day returns the date that the parts make in one of the layouts.
-func (m *moment) day(layout int) (days int64, ok bool) {
+func (m *dateTime) day(layout int) (days int64, ok bool) {
 	l := &layouts[layout]
 	y, month, day := m.parts[l.year], m.parts[l.month], m.parts[l.day]
 	year := y.value
@@ -127,7 +129,7 @@ func (m *moment) day(layout int) (days int64, ok bool) {
 }
 
 // dayOf returns the date that m's parts make, and learns from it.
-func (c *Column) dayOf(m *moment, text []byte) (int64, error) {
+func (c *Column) dayOf(m *dateTime, text []byte) (int64, error) {
 	const ymd = 2
 	if m.parts[0].digits > 2 { // no one writes year, day, month
 		if days, ok := m.day(ymd); ok {
@@ -184,15 +186,16 @@ func (r *readings) only(orders Order) (days int64, ok bool) {
 	return days, ok
 }
 
+// choose returns the reading that fits the column's order, and narrows the
+// orders that the column can have to those that the text fits.
 func (c *Column) choose(r *readings, separator byte, text []byte) (int64, error) {
-	const flag = "--date-order"
 	style := &c.dates
 	left := style.orders & r.orders
 	if left == 0 {
-		return 0, style.contradict(text, flag)
+		return 0, style.addCounterexample(text)
 	}
 	if left != style.orders {
-		style.orders, style.witness = left, string(text)
+		style.orders, style.example = left, string(text)
 	}
 	if !style.given {
 		ruledOut := &style.ruledOut[strings.IndexByte(dateSeparators, separator)+1]
@@ -203,23 +206,23 @@ func (c *Column) choose(r *readings, separator byte, text []byte) (int64, error)
 		return days, nil
 	}
 	if days, ok := r.only(left); ok {
-		return days, style.rely(text, flag)
+		return days, style.addAmbiguous(text)
 	}
 	if !c.settled {
-		return 0, ErrLookAhead
+		return 0, ErrUndecided
 	}
 	var choices []string
 	for i, layout := range layouts {
 		if left&layout.order != 0 {
-			choices = append(choices, fmt.Sprintf("%s %s for %s", flag, layout.name, table.DateFromDays(int32(r.days[i]))))
+			choices = append(choices, fmt.Sprintf("`DateOrder: %q` for %s", layout.name, table.DateFromDays(int32(r.days[i]))))
 		}
 	}
-	return 0, ambiguity("%s reads more than one way, and no other value in the column tells which; use %s",
+	return 0, ambiguity(codeAmbiguousDate, "%s reads more than one way, and no other value in the column tells which; use %s",
 		string(text), strings.Join(choices, ", or "))
 }
 
-// fromMoment converts a day, with m's time and offset.
-func (c *Column) fromMoment(days int64, m *moment) (table.Value, error) {
+// fromDateTime converts a day, with m's time and offset.
+func (c *Column) fromDateTime(days int64, m *dateTime) (table.Value, error) {
 	if c.kind == table.KindDate {
 		if m.clock != 0 {
 			return table.Null(), errHasTime
@@ -275,23 +278,23 @@ func (c *Column) infinity(sign int) table.Value {
 	}
 }
 
-// convertMoment reads a value that is a date or a timestamp already.
-func (c *Column) convertMoment(v table.Value) (table.Value, error) {
+// convertDateTime reads a value that is a date or a timestamp already.
+func (c *Column) convertDateTime(v table.Value) (table.Value, error) {
 	switch {
 	case c.kind != table.KindDate && c.kind != table.KindTimestamp && c.kind != table.KindTimestampTZ:
 		return v, ErrMismatch
 	case v.Infinity() != 0:
 		return c.infinity(v.Infinity()), nil
 	case v.Kind() == table.KindDate:
-		return c.fromMoment(int64(v.Days()), &moment{})
+		return c.fromDateTime(int64(v.Days()), &dateTime{})
 	}
 	days, clock := calendar.Split(v.Micros() + int64(v.Offset())*calendar.Second)
-	return c.fromMoment(days, &moment{clock: clock, offset: v.Offset(), hasOffset: v.Kind() == table.KindTimestampTZ})
+	return c.fromDateTime(days, &dateTime{clock: clock, offset: v.Offset(), hasOffset: v.Kind() == table.KindTimestampTZ})
 }
 
 func readTime(text []byte) (table.Value, error) {
 	s := scanner(text)
-	var m moment
+	var m dateTime
 	err := m.scanClock(&s)
 	if err == nil && len(s) > 0 {
 		err = ErrMismatch

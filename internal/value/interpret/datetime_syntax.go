@@ -2,7 +2,6 @@ package interpret
 
 import (
 	"bytes"
-	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -12,9 +11,9 @@ import (
 	"github.com/decant-db/decant/internal/value/calendar"
 )
 
-// A moment is the parts of a date and time, before the order of the date's
+// A dateTime is the parts of a date and time, before the order of the date's
 // numbers is known.
-type moment struct {
+type dateTime struct {
 	parts  [3]part
 	clock  int64 // microseconds since midnight
 	offset int   // seconds east of UTC
@@ -119,13 +118,13 @@ func (s *scanner) takeName(names []string) int {
 }
 
 var (
-	errNoSuchTime = errors.New("there is no such time")
-	errZoneName   = errors.New("the name of a time zone can mean several; write an offset such as -05:00, or remove it and use --time-zone")
+	errNoSuchTime = codeNoSuchTime.Errorf("there is no such time")
+	errZoneName   = codeZoneName.Errorf("the name of a time zone can mean several; write an offset such as -05:00, or remove it and use `TimeZone`")
 )
 
 // scan takes apart a date with an optional time and offset.
-func (m *moment) scan(text []byte) error {
-	*m = moment{}
+func (m *dateTime) scan(text []byte) error {
+	*m = dateTime{}
 	s := scanner(text)
 	if !m.scanISODate(&s) && !m.scanDate(&s) {
 		return ErrMismatch
@@ -166,7 +165,7 @@ func (m *moment) scan(text []byte) error {
 }
 
 // scanISODate is the short way for the usual spelling.
-func (m *moment) scanISODate(s *scanner) bool {
+func (m *dateTime) scanISODate(s *scanner) bool {
 	t := *s
 	if len(t) < 10 || t[4] != '-' || t[7] != '-' || len(t) > 10 && isDigit(t[10]) {
 		return false
@@ -188,7 +187,7 @@ func twoDigits(text []byte) int {
 	return int(text[0]-'0')*10 + int(text[1]-'0')
 }
 
-func (m *moment) scanDate(s *scanner) bool {
+func (m *dateTime) scanDate(s *scanner) bool {
 	if s.takeName(dayNames) > 0 {
 		s.take(',')
 		s.skipSpaces()
@@ -237,7 +236,7 @@ func (s *scanner) dateSeparator(i int) (sign byte) {
 }
 
 // scanClock reads a time of day. After a compact date, it may have no colons.
-func (m *moment) scanClock(s *scanner) error {
+func (m *dateTime) scanClock(s *scanner) error {
 	hour, digits := s.number()
 	minute, second, bare := 0, 0, false
 	switch {
@@ -312,7 +311,7 @@ func (s *scanner) meridiem() (afternoon, ok bool) {
 
 // scanOffset reads an offset from UTC if one is next, and reports false if it
 // is malformed. UTC+2 is: people mean east by it, and PostgreSQL west.
-func (m *moment) scanOffset(s *scanner) bool {
+func (m *dateTime) scanOffset(s *scanner) bool {
 	ahead := *s
 	ahead.skipSpaces()
 	west := ahead.take('-')

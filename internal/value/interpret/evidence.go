@@ -1,45 +1,57 @@
 package interpret
 
-import (
-	"fmt"
+import "github.com/decant-db/decant/internal/diag"
+
+// A convention is a choice that a column's values must all make alike.
+type convention struct {
+	option string    // the option that states it, as a message spells that
+	code   diag.Code // of the error when nothing decides it
+}
+
+var (
+	decimalMark = convention{"`Decimal`", codeAmbiguousNumber}
+	dateOrder   = convention{"`DateOrder`", codeAmbiguousDate}
 )
 
-// A lesson is what a column's values have shown about one convention, such as
-// the decimal mark. Its strings are values, kept for messages.
-type lesson struct {
-	given   bool   // by an option, so there is nothing to learn
-	witness string // the value that showed it
-	dissent string // the first that showed otherwise
-	relied  string // the first that reads two ways, and was read by the witness
+// evidence is what a column's values have shown about a convention. The
+// strings are values from the column, kept for messages.
+type evidence struct {
+	convention
+	given          bool   // an option states it, so there is nothing to learn
+	example        string // the value that decided it, such as 2,5
+	counterexample string // the first that went against the example, such as 2.5
+	ambiguous      string // the first that reads two ways, such as 1,234
 }
 
-// contradict records a value that goes against the witness. That is the fault
-// of the one value, unless another has been read on the witness's word.
-func (l *lesson) contradict(text []byte, flag string) error {
-	if l.given {
-		return fmt.Errorf("it does not fit %s", flag)
+// addCounterexample records a value that goes against the convention, and
+// returns its error. That concerns the value alone, unless another has already
+// been read by the convention that is now in doubt.
+func (e *evidence) addCounterexample(text []byte) error {
+	if e.given {
+		return codeOtherStyle.Errorf("it does not fit %s", e.option)
 	}
-	if l.dissent == "" {
-		l.dissent = string(text)
+	if e.counterexample == "" {
+		e.counterexample = string(text)
 	}
-	if l.relied != "" {
-		return l.conflict(flag)
+	if e.ambiguous != "" {
+		return e.conflict()
 	}
-	return fmt.Errorf("it is not written like %s, in the same column; %s says which is right", l.witness, flag)
+	return codeOtherStyle.Errorf("it is not written like %s, in the same column; %s says which is right", e.example, e.option)
 }
 
-// rely records a value that only the lesson tells how to read.
-func (l *lesson) rely(text []byte, flag string) error {
-	if l.relied == "" {
-		l.relied = string(text)
+// addAmbiguous records a value that reads two ways, and is about to be read as
+// the example is. It returns an error if the column has a counterexample too.
+func (e *evidence) addAmbiguous(text []byte) error {
+	if e.ambiguous == "" {
+		e.ambiguous = string(text)
 	}
-	if l.dissent != "" {
-		return l.conflict(flag)
+	if e.counterexample != "" {
+		return e.conflict()
 	}
 	return nil
 }
 
-func (l *lesson) conflict(flag string) error {
-	return ambiguity("%s reads two ways, and the column has both %s and %s; say which is right with %s",
-		l.relied, l.witness, l.dissent, flag)
+func (e *evidence) conflict() error {
+	return ambiguity(e.code, "%s reads two ways, and the column has both %s and %s; say which is right with %s",
+		e.ambiguous, e.example, e.counterexample, e.option)
 }

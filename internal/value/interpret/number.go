@@ -2,31 +2,32 @@ package interpret
 
 import (
 	"bytes"
-	"errors"
 	"math"
 	"strconv"
 
 	"github.com/decant-db/decant/table"
 )
 
+// numberStyle is how a column writes its numbers.
 type numberStyle struct {
-	lesson
+	evidence
 	mark     byte // 0 until it is known
 	currency string
 
-	plainIsPoint    bool   // see Settle
+	plainIsPoint    bool   // 1.234 may be taken for a fraction; see Settle
 	pointsElsewhere bool   // another column has shown decimal points
 	assumed         string // the first value read by plainIsPoint
 }
 
-var errFraction = errors.New("it is not a whole number")
+var errFraction = codeNotWhole.Errorf("it is not a whole number")
 
 func (c *Column) readNumber(text []byte) (table.Value, error) {
-	// Nearly every number is plain, with a point that is known to be one. Three
-	// decimals are read on another value's word, which has to be recorded once.
+	// The fast path is for plain numbers, once the mark is known to be a point.
+	// The first with three decimals reads two ways, and takes the slow path to
+	// be recorded as such.
 	style := &c.numbers
 	if decimals, ok := plainDecimals(text); ok && (decimals == 0 ||
-		style.mark == '.' && (decimals != 3 || style.relied != "" && style.dissent == "")) {
+		style.mark == '.' && (decimals != 3 || style.ambiguous != "" && style.counterexample == "")) {
 		return c.fromDigits(text)
 	}
 
@@ -43,7 +44,7 @@ func (c *Column) readNumber(text []byte) (table.Value, error) {
 	}
 	if n.currency != nil && string(n.currency) != c.numbers.currency {
 		if c.numbers.currency != "" {
-			return table.Null(), ambiguity("the column has two currencies, %s and %s; give the currency a column of its own, or import this one as text",
+			return table.Null(), ambiguity(codeMixedCurrencies, "the column has two currencies, %s and %s; give the currency a column of its own, or import this one as text",
 				c.numbers.currency, string(n.currency))
 		}
 		c.numbers.currency = string(n.currency)
@@ -68,7 +69,6 @@ func plainDecimals(text []byte) (decimals int, ok bool) {
 
 // markOf returns the decimal mark to read n with, and learns from it.
 func (c *Column) markOf(n *numeral, text []byte) (byte, error) {
-	const flag = "--decimal"
 	style := &c.numbers
 	point, comma := n.fits('.'), n.fits(',')
 	switch {
@@ -82,23 +82,23 @@ func (c *Column) markOf(n *numeral, text []byte) (byte, error) {
 			mark = ','
 		}
 		if style.mark == 0 {
-			style.mark, style.witness = mark, string(text)
+			style.mark, style.example = mark, string(text)
 		}
 		if mark != style.mark {
-			return 0, style.contradict(text, flag)
+			return 0, style.addCounterexample(text)
 		}
 		return mark, nil
 	case style.mark != 0:
-		return style.mark, style.rely(text, flag)
+		return style.mark, style.addAmbiguous(text)
 	case !c.settled:
-		return 0, ErrLookAhead
+		return 0, ErrUndecided
 	case style.plainIsPoint && n.isPlain() && c.kind != table.KindInt:
 		if style.assumed == "" {
 			style.assumed = string(text)
 		}
 		return '.', nil
 	default:
-		return 0, ambiguity("%s is %s with a decimal point and %s with a decimal comma, and no other value in the column tells which; use --decimal . or --decimal ,",
+		return 0, ambiguity(codeAmbiguousNumber, "%s is %s with a decimal point and %s with a decimal comma, and no other value in the column tells which; use `Decimal: '.'` or `Decimal: ','`",
 			string(text), n.appendDigits(nil, '.'), n.appendDigits(nil, ','))
 	}
 }
@@ -143,7 +143,7 @@ func (c *Column) fromDigits(digits []byte) (table.Value, error) {
 		if c.kind == table.KindFloat32 {
 			bits = 32
 		}
-		f, err := strconv.ParseFloat(peek(digits), bits)
+		f, err := strconv.ParseFloat(asString(digits), bits)
 		if err != nil || f == 0 && bytes.ContainsAny(digits, "123456789") {
 			return table.Null(), ErrRange
 		}

@@ -2,7 +2,6 @@ package interpret
 
 import (
 	"bytes"
-	"errors"
 	"unicode"
 	"unicode/utf8"
 
@@ -24,9 +23,6 @@ type numeral struct {
 
 // maxExponent is the most digits that PostgreSQL's numeric has before the point.
 const maxExponent = 131_072
-
-// ErrRange means that the value is too large or too small for its type.
-var ErrRange = errors.New("it is out of range")
 
 // split takes text apart. known is a currency that need not be looked up.
 func (n *numeral) split(text []byte, known string) error {

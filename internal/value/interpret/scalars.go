@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 
 	"github.com/decant-db/decant/table"
 )
@@ -58,7 +57,7 @@ var hexValues = func() (values [256]byte) {
 	return values
 }()
 
-var errNotHex = errors.New(`write bytes as \x and pairs of hex digits`)
+var errNotHex = codeNotHex.Errorf(`write bytes as \x and pairs of hex digits`)
 
 // readBytes insists on the prefix: without it, text could be hex, base64 or
 // the bytes themselves.
@@ -74,7 +73,7 @@ func (c *Column) readBytes(text []byte) (table.Value, error) {
 	return table.Borrow(table.KindBytes, c.buf), nil
 }
 
-var errNotJSON = errors.New("it is not JSON; a string needs double quotes")
+var errNotJSON = codeNotJSON.Errorf("it is not JSON; a string needs double quotes")
 
 func readJSON(text []byte) (table.Value, error) {
 	if !json.Valid(text) {

@@ -44,7 +44,7 @@ func ShapeOf(text []byte) Shape {
 		// 12:30 could be a score, or minutes and seconds, but mostly is not.
 		return Shape{Kind: table.KindTimeOfDay}
 	}
-	var m moment
+	var m dateTime
 	if m.scan(text) == nil {
 		return m.shape()
 	}
@@ -97,7 +97,7 @@ func isAddress(text []byte) bool {
 	return err == nil
 }
 
-func (m *moment) shape() Shape {
+func (m *dateTime) shape() Shape {
 	exists := false
 	first, second, last := m.parts[0].digits, m.parts[1].digits, m.parts[2].digits
 	shortYear := first <= 2 && last <= 2

@@ -21,7 +21,7 @@ func narrow(buf *[]byte, text []byte) []byte {
 		return text
 	}
 	*buf = (*buf)[:0]
-	for _, r := range peek(text) {
+	for _, r := range asString(text) {
 		if '！' <= r && r <= '～' {
 			r -= '！' - '!'
 		}
@@ -54,5 +54,5 @@ func lower(buf *[wordSize]byte, text []byte) []byte {
 	return buf[:len(text)]
 }
 
-// peek lets a function that keeps no string read bytes without a copy.
-func peek(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+// asString lets a function that keeps no string read bytes without a copy.
+func asString(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }

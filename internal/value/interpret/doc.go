@@ -1,0 +1,34 @@
+// Package interpret reads cells, as people and programs write them, as values
+// of the kind that a column needs.
+//
+// # Values that read two ways
+//
+// 1,234 is 1234 with a decimal point and 1.234 with a decimal comma. 03/04/2025
+// is in April or in March. A [Column] does not guess. It reads such a value by
+// the first of these rules that applies:
+//
+//  1. [Options] give the decimal mark or the order of dates.
+//  2. Another value in the column reads only one way, as 2,5 and 13/04/2025 do.
+//     It may stand anywhere in the file. A date counts only for those with the
+//     same separator, and one with a month's name or a leading year for none.
+//  3. The value is a plain fraction such as 1.234, which is how programs write
+//     one. It is read so, with a warning, unless the column holds integers or
+//     the file shows signs of decimal commas; see [Settle].
+//
+// If none applies, the error is an [AmbiguityError], which names the option.
+//
+// A value that goes against the column's earlier ones, such as 2,5 after 2.5, is
+// a bad value and no more. But if the column also has a value that reads two
+// ways, nothing tells which side that is on, and the error is an AmbiguityError.
+//
+// # Looking ahead
+//
+// Most files are read once, because the value that decides comes first or none
+// is needed. When a value reads two ways and those before it do not decide,
+// [Column.Read] returns [ErrUndecided]. The caller then passes all the remaining
+// values through Read, calls [Settle], and reads again from that value. After
+// Settle, Read never returns ErrUndecided.
+//
+// The parsers are written by hand because those of strconv and time take one
+// spelling at a time, and allocate for each that fails.
+package interpret
