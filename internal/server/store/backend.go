@@ -21,11 +21,11 @@ type backend interface {
 
 func openBackend(c *Config) (d *detached, err error) {
 	d = new(detached)
-	switch scheme, rest, isURL := strings.Cut(c.Location, "://"); {
+	switch scheme, _, isURL := strings.Cut(c.Location, "://"); {
 	case !isURL:
 		d.backend, err = openFolder(c.Location)
 	case scheme == "s3":
-		d.backend, err = openBucket(rest, c.InstanceCredentials)
+		d.backend, err = openBucket(c.Location, c.InstanceCredentials)
 	default:
 		err = fmt.Errorf("a store is a folder or s3://bucket/prefix, not a %s:// URL; give an S3 server's address in AWS_ENDPOINT_URL", scheme)
 	}

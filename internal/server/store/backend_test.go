@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/pem"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"log"
@@ -250,7 +251,7 @@ func TestABucketWithAPrivateCertificateNeedsItsBundle(t *testing.T) {
 	t.Setenv("AWS_ACCESS_KEY_ID", "id")
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "secret")
 	list := func() ([]string, error) {
-		b, err := openBucket("results", false)
+		b, err := openBucket("s3://results", false)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -262,8 +263,20 @@ func TestABucketWithAPrivateCertificateNeedsItsBundle(t *testing.T) {
 	}
 
 	t.Setenv("AWS_CA_BUNDLE", filepath.Join(t.TempDir(), "bundle.pem"))
-	writeAWSFile(t, "AWS_CA_BUNDLE", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	bundle := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	if err := os.WriteFile(os.Getenv("AWS_CA_BUNDLE"), bundle, 0o600); err != nil {
+		t.Fatal(err)
+	}
 	if names, err := list(); err != nil || !slices.Equal(names, []string{"a"}) {
 		t.Errorf("with the bundle: %q, %v", names, err)
+	}
+}
+
+func TestALocationThatIsNeitherFolderNorBucketIsRefused(t *testing.T) {
+	s3test.ClearEnv(t)
+	for _, location := range []string{"http://127.0.0.1:1/bucket", "gs://bucket", "s3://", "s3:///prefix"} {
+		if _, err := openBackend(&Config{Location: location}); !strings.Contains(fmt.Sprint(err), "s3://bucket/prefix") {
+			t.Errorf("%s gave %v", location, err)
+		}
 	}
 }

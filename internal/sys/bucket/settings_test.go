@@ -1,4 +1,4 @@
-package store
+package bucket
 
 import (
 	"fmt"
@@ -83,14 +83,5 @@ func TestCredentialsComeFromTheVariablesAndThenTheFilesAndNowhereElse(t *testing
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "secret")
 	if got, err := accessKey(); got != "variable" {
 		t.Errorf("got %q, %v", got, err)
-	}
-}
-
-func TestALocationThatIsNeitherFolderNorBucketIsRefused(t *testing.T) {
-	s3test.ClearEnv(t)
-	for _, location := range []string{"http://127.0.0.1:1/bucket", "gs://bucket", "s3://", "s3:///prefix"} {
-		if _, err := openBackend(&Config{Location: location}); !strings.Contains(fmt.Sprint(err), "s3://bucket/prefix") {
-			t.Errorf("%s gave %v", location, err)
-		}
 	}
 }

@@ -1,4 +1,4 @@
-package store
+package bucket
 
 import (
 	"cmp"
@@ -13,6 +13,9 @@ import (
 	"github.com/minio/minio-go/v7/pkg/credentials"
 	"gopkg.in/ini.v1"
 )
+
+// ErrNoCredentials says that neither the AWS variables nor the files give any.
+var ErrNoCredentials = errors.New("no S3 credentials: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or put them in ~/.aws/credentials")
 
 // awsSettings are what the AWS tools read besides credentials, and minio-go
 // does not.
@@ -93,6 +96,5 @@ func loadAWSCredentials(instance bool) (*credentials.Credentials, error) {
 		}
 		reason = err
 	}
-	return nil, errors.Join(errors.New("no S3 credentials: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, "+
-		"put them in ~/.aws/credentials, or pass --store-instance-role to use this machine's role"), reason)
+	return nil, errors.Join(ErrNoCredentials, reason)
 }
