@@ -14,8 +14,9 @@ import (
 // ExportOptions adjust an [Export]. A format ignores the options that are not
 // for it.
 type ExportOptions struct {
-	// Columns gives titles, number formats and widths by column name. A name
-	// that no set has is an error.
+	// Columns gives titles, number formats, widths and totals by column name.
+	// A name holds for every set that has such a column, or for one set alone
+	// if it is written "Summary!net". A name that no set has is an error.
 	Columns map[string]table.Hints
 	// NoHeader leaves out the row of column names, in xlsx, CSV and TSV.
 	NoHeader bool
@@ -27,6 +28,14 @@ type ExportOptions struct {
 	// Formats adds to those that [Formats] lists.
 	Formats []format.Descriptor
 
+	// Title stands above the header of each xlsx sheet, a row for each line.
+	Title string
+	// SheetPer starts an xlsx sheet for each value of a column, which is named
+	// as in Columns. The rows must be grouped by it. A set has at most one.
+	SheetPer []string
+	// Compact leaves out the address of each xlsx cell. The file is smaller and
+	// sooner written, but a few programs cannot read it, such as Access.
+	Compact bool
 	// TruncateCells cuts text that is too long for an xlsx cell. Without it,
 	// such text is an error that wraps xlsx.ErrCellTooLong.
 	TruncateCells bool
@@ -49,7 +58,7 @@ type ExportOptions struct {
 
 func (o *ExportOptions) forWriter() *codec.WriteOptions {
 	return &codec.WriteOptions{
-		NoHeader: o.NoHeader, TruncateCells: o.TruncateCells,
+		NoHeader: o.NoHeader, TruncateCells: o.TruncateCells, Title: o.Title, Compact: o.Compact,
 		Delimiter: o.Delimiter, Null: o.Null, BOM: o.BOM, Excel: o.Excel,
 		QuoteLargeInts: o.QuoteLargeInts,
 	}
@@ -63,6 +72,17 @@ type ExportSummary struct {
 	Bytes int64
 	// Notes count the cells that the format could not hold as they were.
 	table.Notes
+
+	warnings *[]string // a pointer keeps the summary comparable
+}
+
+// Warnings returns what a person should know about the file, such as a number
+// format that could not be used. A message advises an option as errors do.
+func (s ExportSummary) Warnings() []string {
+	if s.warnings == nil {
+		return nil
+	}
+	return *s.warnings
 }
 
 // Export writes the rows of src to w as they arrive. The options may be nil.
@@ -75,10 +95,13 @@ type ExportSummary struct {
 // summary then counts the rows and bytes before the error.
 func Export(ctx context.Context, w io.Writer, format Format, src table.Source, opts *ExportOptions) (ExportSummary, error) {
 	opts = cmp.Or(opts, &ExportOptions{})
-	e := &exporter{meter: meter{dst: w, report: opts.Progress}, hints: newHintSet(opts.Columns)}
+	e := &exporter{meter: meter{dst: w, report: opts.Progress}, columns: columnOptions{hints: opts.Columns}}
+	descriptor, err := format.describeWriter(opts.Formats)
+	if err != nil {
+		return ExportSummary{}, err
+	}
 
 	var out io.Writer = &e.meter
-	var err error
 	if opts.Gzip {
 		if e.gzip, err = gzippool.NewWriter(out, gzippool.BestSpeed); err != nil {
 			return ExportSummary{}, err
@@ -86,25 +109,41 @@ func Export(ctx context.Context, w io.Writer, format Format, src table.Source, o
 		defer e.gzip.Abandon()
 		out = e.gzip
 	}
-	if e.Writer, err = format.newWriter(out, opts.forWriter(), opts.Formats); err != nil {
+	if e.Writer, err = codec.Of(descriptor).NewWriter(out, opts.forWriter()); err != nil {
 		return ExportSummary{}, err
 	}
+	warner, _ := e.Writer.(codec.Warner)
+	if len(opts.SheetPer) > 0 && descriptor.HoldsManySets() {
+		e.columns.sheetPer, e.splitter = opts.SheetPer, &splitter{Writer: e.Writer}
+		e.Writer = e.splitter
+	}
+
 	copied, err := table.Copy(ctx, e, src)
-	return ExportSummary{Rows: copied.Rows, Bytes: e.meter.Bytes, Notes: copied.Notes}, err
+	summary := ExportSummary{Rows: copied.Rows, Bytes: e.meter.Bytes, Notes: copied.Notes}
+	if warner != nil {
+		if warnings := warner.Warnings(); len(warnings) > 0 {
+			summary.warnings = &warnings
+		}
+	}
+	return summary, err
 }
 
 // An exporter adds to a format's Writer the options that every format has.
 type exporter struct {
 	table.Writer
-	gzip  *gzippool.Writer // or nil
-	hints hintSet
-	meter meter
+	splitter *splitter        // the Writer, if sets are to be split
+	gzip     *gzippool.Writer // or nil
+	columns  columnOptions
+	meter    meter
 }
 
 func (e *exporter) BeginSet(set table.Set) error {
-	set, err := e.hints.apply(set)
+	set, splitBy, err := e.columns.apply(set)
 	if err != nil {
 		return err
+	}
+	if splitBy >= 0 {
+		return e.splitter.beginSplit(set, splitBy)
 	}
 	return e.Writer.BeginSet(set)
 }

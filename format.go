@@ -68,14 +68,20 @@ func (f Format) Describe(more ...format.Descriptor) (format.Descriptor, error) {
 	return format.Descriptor{}, diag.WithKind(ErrOption, fmt.Errorf("unknown format %q: use one of %s", f, strings.Join(names, ", ")))
 }
 
+// describeWriter is like Describe for a format that is to be written.
+func (f Format) describeWriter(more []format.Descriptor) (format.Descriptor, error) {
+	descriptor, err := f.Describe(more...)
+	if err == nil && !descriptor.CanWrite() {
+		err = diag.Optionf("%s files can be read but not written", f)
+	}
+	return descriptor, err
+}
+
 // newWriter returns a writer of the format.
 func (f Format) newWriter(w io.Writer, opts *codec.WriteOptions, more []format.Descriptor) (table.Writer, error) {
-	descriptor, err := f.Describe(more...)
+	descriptor, err := f.describeWriter(more)
 	if err != nil {
 		return nil, err
-	}
-	if !descriptor.CanWrite() {
-		return nil, diag.Optionf("%s files can be read but not written", f)
 	}
 	return codec.Of(descriptor).NewWriter(w, opts)
 }

@@ -34,7 +34,23 @@ type Hints struct {
 	NumberFormat string
 	// Width is in characters.
 	Width float64
+	// Total asks for a total of the column, in a row below the last.
+	Total Total
 }
+
+// A Total is a way to sum up a column. Like a spreadsheet's, all but
+// TotalCount leave out cells that are not numbers.
+type Total string
+
+// The totals.
+const (
+	TotalSum     Total = "sum"
+	TotalAverage Total = "avg"
+	// TotalCount counts the values that are not NULL.
+	TotalCount Total = "count"
+	TotalMin   Total = "min"
+	TotalMax   Total = "max"
+)
 
 // Heading returns the column's title, or its name if it has none.
 func (c *Column) Heading() string {

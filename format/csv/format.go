@@ -18,7 +18,7 @@ func TSVFormat() format.Descriptor { return describe("tsv", "TSV", "text/tab-sep
 func describe(name, label, mediaType string, delimiter rune) format.Descriptor {
 	spec := &codec.Spec{
 		Name: name, Label: label, MediaType: mediaType + "; charset=utf-8",
-		Heeds: []string{"NoHeader", "Title", "Delimiter", "Null", "BOM", "Excel"},
+		Heeds: []string{"NoHeader", "Hints.Title", "Delimiter", "Null", "BOM", "Excel"},
 		NewWriter: func(w io.Writer, o *codec.WriteOptions) (table.Writer, error) {
 			return NewWriter(w, &WriterOptions{
 				NoHeader: o.NoHeader, Delimiter: cmp.Or(o.Delimiter, delimiter), Null: o.Null, BOM: o.BOM, Excel: o.Excel,

@@ -9,7 +9,10 @@ import (
 
 // heededOptions names the options of an export that apply to a workbook.
 func heededOptions() []string {
-	return []string{"NoHeader", "Title", "NumberFormat", "Width", "TruncateCells"}
+	return []string{
+		"NoHeader", "TruncateCells", "Title", "Compact",
+		"Hints.Title", "Hints.NumberFormat", "Hints.Width", "Hints.Total",
+	}
 }
 
 func newExportWriter(w io.Writer, o *codec.WriteOptions) (table.Writer, error) {

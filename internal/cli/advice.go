@@ -10,13 +10,13 @@ import (
 // irregularFlags are the flags that are not their option's field in kebab case.
 // A field with no flag has "".
 var irregularFlags = map[string]string{
-	"Types":   "type",
-	"Aliases": "alias",
-	"Lookups": "lookup",
-	"Sheets":  "sheet",
-	"Totals":  "total",
-	"TempDir": "",
-	"Formats": "",
+	"Types":        "type",
+	"Aliases":      "alias",
+	"Lookups":      "lookup",
+	"Sheets":       "sheet",
+	"NumberFormat": "column-format",
+	"TempDir":      "",
+	"Formats":      "",
 }
 
 var (

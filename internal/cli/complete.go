@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/decant-db/decant/format"
 	"github.com/decant-db/decant/pgrows"
 )
 
@@ -20,7 +21,6 @@ var flagChoices = map[string][]string{
 	"decimal":    {"point", "comma"},
 	"delimiter":  {"tab"},
 	"encoding":   {"utf-8", "utf-16le", "utf-16be", "windows-1252", "iso-8859-1", "shift_jis"},
-	"format":     {"xlsx", "csv", "tsv", "json", "jsonl"},
 	"log-format": {"text", "json"},
 }
 
@@ -30,7 +30,7 @@ func addCompletion(root *cobra.Command) {
 	for _, cmd := range root.Commands() {
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 			// It fails only for a flag that is missing or already has a function.
-			_ = cmd.RegisterFlagCompletionFunc(flag.Name, completerOf(flag))
+			_ = cmd.RegisterFlagCompletionFunc(flag.Name, completerOf(cmd, flag))
 		})
 	}
 	root.InitDefaultCompletionCmd()
@@ -39,10 +39,16 @@ func addCompletion(root *cobra.Command) {
 	}
 }
 
-func completerOf(flag *pflag.Flag) cobra.CompletionFunc {
+func completerOf(cmd *cobra.Command, flag *pflag.Flag) cobra.CompletionFunc {
 	switch placeholder, _ := pflag.UnquoteUsage(flag); {
-	case flag.Name == "table":
+	case flag.Name == "table", flag.Name == "edit":
 		return completeTable
+	case flag.Name == "format":
+		can := format.Descriptor.CanWrite
+		if cmd.Name() != "export" {
+			can = func(format.Descriptor) bool { return true }
+		}
+		return cobra.FixedCompletions(formatNames(can), cobra.ShellCompDirectiveNoFileComp)
 	case placeholder == "FILE":
 		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
 	case placeholder == "DIR":

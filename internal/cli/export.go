@@ -107,6 +107,9 @@ func (j exportJob) run(ctx context.Context, cmd *cobra.Command, src table.Source
 // summarise prints the closing line. Under --quiet it is printed only if a
 // value was changed.
 func (j exportJob) summarise(cmd *cobra.Command, s decant.ExportSummary, took time.Duration) {
+	for _, warning := range s.Warnings() {
+		cmd.PrintErrln("Warning:", withFlags(warning))
+	}
 	if s.Formulas > 0 {
 		cmd.PrintErrf("Warning: a spreadsheet would run %s as a formula. If the file is for one, use --excel.\n", counted(s.Formulas, "cell"))
 	}

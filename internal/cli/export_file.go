@@ -2,47 +2,77 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/decant-db/decant"
+	"github.com/decant-db/decant/format"
+	"github.com/decant-db/decant/internal/codec"
 	"github.com/decant-db/decant/table"
 )
 
 // fileFlags describe the file that export writes.
 type fileFlags struct {
-	job                     exportJob
-	format, delimiter       string
-	titles, formats, widths []string
+	job               exportJob
+	format, delimiter string
+	titleLines        []string
+	columns           columnFlags
 }
 
-// formatFlags lists the flags that only some formats have.
-var formatFlags = []struct {
-	flags   []string
-	formats []decant.Format
-}{
-	{[]string{"no-header", "column-title"}, []decant.Format{decant.XLSX, decant.CSV, decant.TSV}},
-	{[]string{"sheet", "column-format", "column-width", "truncate-cells"}, []decant.Format{decant.XLSX}},
-	{[]string{"delimiter", "null", "bom", "excel"}, []decant.Format{decant.CSV, decant.TSV}},
-	{[]string{"quote-large-ints"}, []decant.Format{decant.JSON, decant.JSONL}},
+// formatFlags lists the flags that only some formats have, each with the name
+// by which a format says that it heeds it.
+var formatFlags = []struct{ flag, option string }{
+	{"no-header", "NoHeader"},
+	{"column-title", "Hints.Title"},
+	{"column-format", "Hints.NumberFormat"},
+	{"column-width", "Hints.Width"},
+	{"total", "Hints.Total"},
+	{"title", "Title"},
+	{"compact", "Compact"},
+	{"truncate-cells", "TruncateCells"},
+	{"delimiter", "Delimiter"},
+	{"null", "Null"},
+	{"bom", "BOM"},
+	{"excel", "Excel"},
+	{"quote-large-ints", "QuoteLargeInts"},
+}
+
+// checkFlagsApply refuses a flag that the format would ignore.
+func checkFlagsApply(flags *pflag.FlagSet, spec *codec.Spec) error {
+	var ignored []string
+	if !spec.ManySets {
+		ignored = []string{"sheet", "sheet-per"}
+	}
+	for _, f := range formatFlags {
+		if !slices.Contains(spec.Heeds, f.option) {
+			ignored = append(ignored, f.flag)
+		}
+	}
+	if i := slices.IndexFunc(ignored, flags.Changed); i >= 0 {
+		return fmt.Errorf("--%s does not apply to %s", ignored[i], spec.Name)
+	}
+	return nil
 }
 
 func (f *fileFlags) register(flags *pflag.FlagSet) {
 	opts := &f.job.opts
 	flags.StringVarP(&f.job.name, "output", "o", "", "write to `FILE`; its ending gives the format, and .gz compresses")
-	flags.StringVar(&f.format, "format", "", "xlsx, csv, tsv, json or jsonl, with .gz to compress")
+	flags.StringVar(&f.format, "format", "", english.WordSeries(formatNames(format.Descriptor.CanWrite), "or")+", with .gz to compress")
 	flags.BoolVar(&opts.NoHeader, "no-header", false, "leave out the row of column names")
-	flags.StringArrayVar(&f.titles, "column-title", nil, "head a column with other text, as `COLUMN=TITLE`")
-	flags.StringArrayVar(&f.formats, "column-format", nil, "xlsx: give a number format, as `COLUMN=FORMAT`, such as 'margin=0.0%'")
-	flags.StringArrayVar(&f.widths, "column-width", nil, "xlsx: give a width in characters, as `COLUMN=WIDTH`")
+	f.columns.register(flags)
+	flags.StringArrayVar(&f.titleLines, "title", nil, "xlsx: put `TEXT` above the header; give it again for another line")
+	flags.StringArrayVar(&opts.SheetPer, "sheet-per", nil, "xlsx: start a sheet for each value of `COLUMN`, by which the rows are ordered")
+	flags.BoolVar(&opts.Compact, "compact", false, "xlsx: write a smaller file sooner, which a few programs cannot read")
 	flags.BoolVar(&opts.TruncateCells, "truncate-cells", false, "xlsx: cut text that is too long for a cell")
 	flags.StringVar(&f.delimiter, "delimiter", "", "CSV: the `CHARACTER` between fields, or 'tab'")
 	flags.StringVar(&opts.Null, "null", "", "CSV: the `TEXT` for NULL (default: nothing)")
@@ -55,65 +85,63 @@ func (f *fileFlags) register(flags *pflag.FlagSet) {
 // plan checks the flags, before any connection is made.
 func (f *fileFlags) plan(cmd *cobra.Command, sets int) (job exportJob, err error) {
 	job = f.job
-	if job.format, job.opts.Gzip, err = f.chooseFormat(); err != nil {
+	descriptor, gzip, err := f.chooseFormat()
+	if err != nil {
 		return job, err
 	}
-	if sets > 1 && job.format != decant.XLSX {
+	job.format, job.opts.Gzip, job.opts.Formats = decant.Format(descriptor.Name()), gzip, moreFormats()
+	job.opts.Title = strings.Join(f.titleLines, "\n")
+	if sets > 1 && !descriptor.HoldsManySets() {
 		return job, fmt.Errorf("a %s file holds one result, and %d were given: write an .xlsx file, or export each by itself", job.format, sets)
 	}
-	for _, group := range formatFlags {
-		if i := slices.IndexFunc(group.flags, cmd.Flags().Changed); i >= 0 && !slices.Contains(group.formats, job.format) {
-			return job, fmt.Errorf("--%s does not apply to %s", group.flags[i], job.format)
-		}
+	if err := checkFlagsApply(cmd.Flags(), codec.Of(descriptor)); err != nil {
+		return job, err
 	}
-	if (job.format == decant.XLSX || job.opts.Gzip) && goesToTerminal(job.name, cmd.OutOrStdout()) {
+	if (descriptor.IsBinary() || gzip) && goesToTerminal(job.name, cmd.OutOrStdout()) {
 		return job, errors.New("the output is binary, and will not be written to a terminal: use -o FILE, or redirect it")
 	}
 	if job.opts.Delimiter, err = parseDelimiter(f.delimiter); err != nil {
 		return job, err
 	}
-	if job.opts.Columns, err = f.hints(); err != nil {
+	if job.opts.Columns, err = f.columns.hints(cmd); err != nil {
 		return job, err
 	}
-
-	// The writer is the judge of its options, so let it write an empty file.
-	columns := []table.Column{{}}
-	for name := range job.opts.Columns {
-		columns = append(columns, table.Column{Name: name})
-	}
-	_, err = decant.Export(cmd.Context(), io.Discard, job.format, table.FromSeq(columns, func(func(table.Row, error) bool) {}), &job.opts)
-	return job, err
+	return job, job.rehearse(cmd.Context())
 }
 
-func (f *fileFlags) chooseFormat() (format decant.Format, gzip bool, err error) {
+// rehearse writes an empty file, since the writer is the judge of its options.
+func (j exportJob) rehearse(ctx context.Context) error {
+	columns := []table.Column{{}}
+	for _, name := range slices.Sorted(maps.Keys(j.opts.Columns)) {
+		columns = append(columns, table.Column{Name: name, Kind: table.KindMixed})
+	}
+	j.opts.SheetPer = nil
+	_, err := decant.Export(ctx, io.Discard, j.format, table.FromSeq(columns, func(func(table.Row, error) bool) {}), &j.opts)
+	return err
+}
+
+func (f *fileFlags) chooseFormat() (descriptor format.Descriptor, gzip bool, err error) {
 	name, gzipName := strings.CutSuffix(strings.ToLower(f.job.name), ".gz")
 	if f.format != "" || isStandardOutput(name) {
 		flag, gzipFlag := strings.CutSuffix(strings.ToLower(f.format), ".gz")
-		format, err = decant.ParseFormat(cmp.Or(flag, string(decant.CSV)))
-		return format, gzipName || gzipFlag, err
+		descriptor, err = describeOutputFormat(cmp.Or(flag, string(decant.CSV)))
+		return descriptor, gzipName || gzipFlag, err
 	}
-	if format, err = decant.ParseFormat(strings.TrimPrefix(filepath.Ext(name), ".")); err != nil {
+	if descriptor, err = describeOutputFormat(strings.TrimPrefix(filepath.Ext(name), ".")); err != nil {
 		err = withHint(fmt.Errorf("%s: %w", f.job.name, err), "End the file's name in one of those, or give --format.")
 	}
-	return format, gzipName, err
+	return descriptor, gzipName, err
 }
 
-func (f *fileFlags) hints() (map[string]table.Hints, error) {
-	titles, err1 := parsePairs("--column-title", f.titles)
-	formats, err2 := parsePairs("--column-format", f.formats)
-	widths, err3 := parsePairs("--column-width", f.widths)
-	if err := errors.Join(err1, err2, err3); err != nil {
-		return nil, err
+// describeOutputFormat finds a format that can be written, by its name.
+func describeOutputFormat(name string) (format.Descriptor, error) {
+	descriptor, err := describeFormat(name)
+	writable := strings.Join(formatNames(format.Descriptor.CanWrite), ", ")
+	switch {
+	case err != nil:
+		return descriptor, fmt.Errorf("unknown format %q: use one of %s", name, writable)
+	case !descriptor.CanWrite():
+		return descriptor, fmt.Errorf("%s files can be read but not written: use one of %s", name, writable)
 	}
-	hints := make(map[string]table.Hints)
-	for _, given := range []map[string]string{titles, formats, widths} {
-		for name := range given {
-			width, err := strconv.ParseFloat(cmp.Or(widths[name], "0"), 64)
-			if err != nil {
-				return nil, fmt.Errorf("--column-width takes a number of characters, not %q", widths[name])
-			}
-			hints[name] = table.Hints{Title: titles[name], NumberFormat: formats[name], Width: width}
-		}
-	}
-	return hints, nil
+	return descriptor, nil
 }

@@ -24,7 +24,8 @@ type Spec struct {
 
 	// NewWriter is nil if the format cannot be written.
 	NewWriter func(io.Writer, *WriteOptions) (table.Writer, error)
-	// Heeds names the fields of WriteOptions and of table.Hints that the writer uses.
+	// Heeds names the fields of WriteOptions that the writer uses, and those of
+	// table.Hints as "Hints.Title".
 	Heeds []string
 }
 

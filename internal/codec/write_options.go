@@ -5,6 +5,8 @@ package codec
 type WriteOptions struct {
 	NoHeader      bool
 	TruncateCells bool
+	Title         string
+	Compact       bool
 
 	Delimiter rune
 	Null      string

@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/decant-db/decant/table"
+)
+
+// columnFlags are export's flags that say how to show a column.
+type columnFlags struct{ titles, formats, widths, totals []string }
+
+func (f *columnFlags) register(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&f.titles, "column-title", nil, "head a column with other text, as `COLUMN=TITLE`")
+	flags.StringArrayVar(&f.formats, "column-format", nil, "xlsx: give a number format, as `COLUMN=FORMAT`, such as 'margin=0.0%'")
+	flags.StringArrayVar(&f.widths, "column-width", nil, "xlsx: give a width in characters, as `COLUMN=WIDTH`")
+	flags.StringArrayVar(&f.totals, "total", nil, "xlsx: add a totals row, as `COLUMN[=FUNC]` with sum (the default), avg, count, min or max")
+}
+
+// hints returns the flags' values by column.
+func (f *columnFlags) hints(cmd *cobra.Command) (map[string]table.Hints, error) {
+	totals := make([]string, len(f.totals))
+	for i, total := range f.totals {
+		if totals[i] = total; !strings.Contains(total, "=") {
+			totals[i] += "=" + string(table.TotalSum)
+		}
+	}
+
+	hints := make(map[string]table.Hints)
+	for _, flag := range []struct {
+		name      string
+		arguments []string
+		set       func(*table.Hints, string) error
+	}{
+		{"--column-title", f.titles, func(h *table.Hints, text string) error { h.Title = text; return nil }},
+		{"--column-format", f.formats, func(h *table.Hints, text string) error { h.NumberFormat = text; return nil }},
+		{"--column-width", f.widths, setWidth},
+		{"--total", totals, func(h *table.Hints, text string) error { h.Total = table.Total(strings.ToLower(text)); return nil }},
+	} {
+		values, err := parsePairs(flag.name, flag.arguments)
+		if err != nil {
+			return nil, err
+		}
+		warnOfReplaced(cmd, flag.name, flag.arguments, values)
+		for column, value := range values {
+			hint := hints[column]
+			if err := flag.set(&hint, value); err != nil {
+				return nil, err
+			}
+			hints[column] = hint
+		}
+	}
+	return hints, nil
+}
+
+func setWidth(h *table.Hints, text string) (err error) {
+	if text == "" {
+		return nil
+	}
+	if h.Width, err = strconv.ParseFloat(text, 64); err != nil {
+		return fmt.Errorf("--column-width takes a number of characters, not %q", text)
+	}
+	return nil
+}
+
+// warnOfReplaced warns of each argument whose value is not the one that was kept.
+func warnOfReplaced(cmd *cobra.Command, flag string, arguments []string, kept map[string]string) {
+	for _, argument := range arguments {
+		column, value, _ := strings.Cut(argument, "=")
+		if value == kept[column] {
+			continue
+		}
+		advice := ""
+		if !strings.Contains(column, "!") {
+			advice = fmt.Sprintf(" To give each sheet its own, write 'SHEET!%s'.", column)
+		}
+		cmd.PrintErrf("Warning: %s names %q twice, so %q replaces %q.%s\n", flag, column, kept[column], value, advice)
+	}
+}

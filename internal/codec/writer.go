@@ -1,0 +1,14 @@
+package codec
+
+// A Warner is a table.Writer that may have more to say than its Notes count.
+type Warner interface {
+	// Warnings returns whole sentences. It is called after Finish or Abandon.
+	Warnings() []string
+}
+
+// A CellMarker is a table.Writer that can draw the eye to cells.
+type CellMarker interface {
+	// MarkCells colours these cells of the next row, even if they are NULL.
+	// Columns count from 0. The slice is not kept.
+	MarkCells(columns []int)
+}
