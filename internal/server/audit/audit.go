@@ -1,0 +1,138 @@
+// Package audit keeps the record of who did what in decant serve, as a file
+// with a JSON object on each line.
+package audit
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"os"
+	"sync"
+	"time"
+)
+
+// An Event is a kind of entry.
+type Event string
+
+// The events. Programs read these names, so they are kept for good.
+const (
+	SignIn  Event = "sign_in"
+	SignOut Event = "sign_out"
+	Refusal Event = "refusal"
+	Preview Event = "preview"
+	// Start is written before a download's query, and Download when it has ended.
+	Start    Event = "start"
+	Download Event = "download"
+)
+
+// An Outcome says how an event ended.
+type Outcome string
+
+// The outcomes, which are kept for good too.
+const (
+	OK      Outcome = "ok"
+	Started Outcome = "started"
+	Refused Outcome = "refused"
+	Failed  Outcome = "failed"
+	// Aborted is a download that ended after its first byte and before its last.
+	Aborted Outcome = "aborted"
+)
+
+// An Entry is one line of the log.
+type Entry struct {
+	// Time is set by Write.
+	Time  time.Time `json:"time"`
+	Event Event     `json:"event"`
+	// ID is the same in the entries of one download.
+	ID     string   `json:"id,omitempty"`
+	User   string   `json:"user"`
+	Groups []string `json:"groups,omitempty"`
+	Role   string   `json:"role,omitempty"`
+	Client string   `json:"client"`
+	Path   string   `json:"path"`
+
+	Report     string     `json:"report,omitempty"`
+	Parameters url.Values `json:"parameters,omitempty"`
+	Format     string     `json:"format,omitempty"`
+	Rows       *int64     `json:"rows,omitempty"`
+
+	Outcome Outcome `json:"outcome"`
+	Status  int     `json:"status,omitempty"`
+	Reason  string  `json:"reason,omitempty"`
+}
+
+// A Log is an open audit log. It is safe for concurrent use. A nil Log records
+// nothing.
+type Log struct {
+	path string
+
+	mu   sync.Mutex
+	file *os.File
+	torn bool // the last write stopped in the middle of a line
+}
+
+// Open opens a log for appending. A new file is private to its owner.
+func Open(path string) (*Log, error) {
+	l := &Log{path: path}
+	if err := l.Reopen(); err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+// Reopen opens the path again, after the file has been rotated. If it fails, the
+// old file stays in use.
+func (l *Log) Reopen() error {
+	if l == nil {
+		return nil
+	}
+	file, err := os.OpenFile(l.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return fmt.Errorf("opening the audit log: %w", err)
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	old := l.file
+	l.file = file
+	if old == nil {
+		return nil
+	}
+	return old.Close()
+}
+
+// Write appends an entry in one write, so that processes can share a file.
+func (l *Log) Write(e Entry) error {
+	if l == nil {
+		return nil
+	}
+	e.Time = time.Now().UTC()
+	line, err := json.Marshal(e)
+	if err != nil {
+		return err
+	}
+	line = append(line, '\n')
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.torn {
+		line = append([]byte{'\n'}, line...)
+	}
+	n, err := l.file.Write(line)
+	if n > 0 {
+		l.torn = line[n-1] != '\n'
+	}
+	if err != nil {
+		return fmt.Errorf("writing the audit log: %w", err)
+	}
+	return nil
+}
+
+// Close closes the file. Later writes fail.
+func (l *Log) Close() error {
+	if l == nil {
+		return nil
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.file.Close()
+}
