@@ -36,7 +36,8 @@ type Mode int
 const (
 	// ReadOnly reads from one snapshot and cannot write.
 	ReadOnly Mode = iota
-	// ReadWrite has the connection's default isolation, and can commit.
+	// ReadWrite has the connection's default isolation, and can commit. The
+	// server ends it within a second if the client dies in a statement.
 	ReadWrite
 )
 
@@ -103,7 +104,7 @@ func (s *Session) begin() error {
 		if s.mode == ReadOnly {
 			return s.Exec("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;" + pins)
 		}
-		return s.Exec("BEGIN;" + pins)
+		return s.pinForWriting("BEGIN;")
 	}
 	if err := s.Exec("SAVEPOINT decant"); err != nil {
 		return err
@@ -113,6 +114,7 @@ func (s *Session) begin() error {
 		if err := s.QueryValue(restoreQuery, &s.restore); err != nil {
 			return err
 		}
+		return s.pinForWriting("")
 	}
 	return s.Pin("")
 }
@@ -142,8 +144,10 @@ func (s *Session) QueryValue(sql string, dest any) error {
 
 // Explain returns the error to report for err, which came from Conn: the
 // cause if the caller's context has ended, and one that wraps ErrLost if the
-// connection has.
+// connection has. Pass it every error from Conn: Close returns sooner once it
+// is known that a cancellation has arrived.
 func (s *Session) Explain(err error) error {
+	s.watcher.note(err)
 	switch {
 	case err == nil:
 		return nil

@@ -1,8 +1,10 @@
 package pgsession_test
 
 import (
+	"context"
 	"errors"
 	"testing"
+	"time"
 
 	"github.com/decant-db/decant/internal/pg/pgsession"
 	"github.com/decant-db/decant/internal/testing/pgtest"
@@ -32,8 +34,8 @@ func TestCommitInsideACallersTransactionKeepsTheWorkButNotThePins(t *testing.T) 
 		}
 	}
 	var got string
-	err = conn.QueryRow(t.Context(), "SELECT inside || ' ' || inside::timestamptz FROM t").Scan(&got)
-	if want := "2024-07-01 09:00:00+09 01.07.2024 02:00:00 CEST"; err != nil || got != want || conn.PgConn().TxStatus() != 'T' {
+	err = conn.QueryRow(t.Context(), `SELECT concat_ws(' ', inside, inside::timestamptz, current_setting('client_connection_check_interval')) FROM t`).Scan(&got)
+	if want := "2024-07-01 09:00:00+09 01.07.2024 02:00:00 CEST 0"; err != nil || got != want || conn.PgConn().TxStatus() != 'T' {
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
 }
@@ -57,7 +59,7 @@ func TestCloseGivesUpOnARollbackThatIsNeverAnswered(t *testing.T) {
 
 func TestLocationIsKnownOnlyWhereGoAndTheServerAgree(t *testing.T) {
 	conn := pgtest.Connect(t)
-	for zone, known := range map[string]bool{"UTC": true, "Asia/Tokyo": true, "+09:00": false} {
+	for zone, known := range map[string]bool{"UTC": true, "Asia/Tokyo": true, "America/New_York": true, "+09:00": false} {
 		session, err := pgsession.Begin(t.Context(), conn, pgsession.ReadOnly)
 		if err != nil {
 			t.Fatal(err)
@@ -71,5 +73,56 @@ func TestLocationIsKnownOnlyWhereGoAndTheServerAgree(t *testing.T) {
 		if err := session.Close(); err != nil {
 			t.Fatal(err)
 		}
+	}
+}
+
+func TestALateCancelMissesTheCallersNextStatement(t *testing.T) {
+	// The first outlasts several requests, and the second ends before any arrives.
+	for _, sql := range []string{"SELECT pg_sleep(60)", "SELECT pg_sleep(0.2)"} {
+		t.Run(sql, func(t *testing.T) {
+			t.Parallel()
+			proxy := pgtest.NewProxy(t, pgtest.URL(t))
+			proxy.DelayCancels(600 * time.Millisecond)
+			conn := pgtest.ConnectTo(t, proxy.URL())
+			if _, err := conn.Exec(t.Context(), "BEGIN"); err != nil {
+				t.Fatal(err)
+			}
+			session, err := pgsession.Begin(t.Context(), conn, pgsession.ReadOnly)
+			if err != nil {
+				t.Fatal(err)
+			}
+			session.Interrupt()
+			_ = session.Exec(sql)
+			if err := session.Close(); err != nil {
+				t.Fatal(err)
+			}
+			if _, err := conn.Exec(t.Context(), "SELECT pg_sleep(0.8)"); err != nil {
+				t.Errorf("the caller's next statement: %v", err)
+			}
+		})
+	}
+}
+
+func TestADeadWritersStatementEnds(t *testing.T) {
+	url := pgtest.URL(t)
+	proxy := pgtest.NewProxy(t, url)
+	session, err := pgsession.Begin(t.Context(), pgtest.ConnectTo(t, proxy.URL()), pgsession.ReadWrite)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := session.Exec("SELECT pg_advisory_xact_lock(1)"); err != nil {
+		t.Fatal(err)
+	}
+	proxy.Refuse() // a killed process sends no cancel request
+	time.AfterFunc(200*time.Millisecond, proxy.Cut)
+	if err := session.Exec("SELECT pg_sleep(600)"); !errors.Is(err, pgsession.ErrLost) {
+		t.Fatalf("got %v", err)
+	}
+	_ = session.Close()
+
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	defer cancel()
+	if _, err := pgtest.ConnectTo(t, url).Exec(ctx, "SELECT pg_advisory_xact_lock(1)"); err != nil {
+		t.Errorf("waiting for the dead client's lock: %v", err)
 	}
 }

@@ -3,6 +3,10 @@ package pgsession
 import (
 	"errors"
 	"fmt"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/decant-db/decant/internal/pg/sqlstate"
 )
 
 // pins fixes every setting that changes how a value is written as text.
@@ -16,7 +20,22 @@ const pins = "SET LOCAL client_encoding='UTF8';" +
 
 // restoreQuery gives the statements that undo Pin.
 const restoreQuery = `SELECT string_agg(format('SET LOCAL %s=%L', name, current_setting(name)), ';')
-FROM unnest('{client_encoding,DateStyle,IntervalStyle,extra_float_digits,bytea_output,TimeZone}'::text[]) AS name`
+FROM unnest('{client_encoding,DateStyle,IntervalStyle,extra_float_digits,bytea_output,TimeZone,client_connection_check_interval}'::text[]) AS name
+WHERE current_setting(name, true) IS NOT NULL`
+
+// checkClient makes the server look every second for a client that has died,
+// whose statement would otherwise keep its locks until it ends.
+const checkClient = "SAVEPOINT decant_check;SET LOCAL client_connection_check_interval=1000;RELEASE SAVEPOINT decant_check"
+
+// pinForWriting runs the statements in first, pins the settings and adds
+// checkClient, unless the server's system cannot do that, as Windows cannot.
+func (s *Session) pinForWriting(first string) error {
+	err := s.Exec(first + pins + ";" + checkClient)
+	if code := sqlstate.Of(err); code == pgerrcode.InvalidParameterValue || code == pgerrcode.UndefinedObject {
+		return s.Exec("ROLLBACK TO SAVEPOINT decant_check;RELEASE SAVEPOINT decant_check")
+	}
+	return err
+}
 
 // Pin fixes the settings again, after code that may have changed them, and
 // sets the time zone unless that is empty. See CheckZone for the zones.

@@ -2,18 +2,26 @@ package pgsession
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
 const (
+	// cancelDelay lets a statement that is nearly done end without a request.
+	cancelDelay = 20 * time.Millisecond
 	// cancelRetry spaces out cancel requests. One that arrives just before
 	// its statement starts is ignored, so it has to be repeated.
 	cancelRetry = 250 * time.Millisecond
 	// cancelGrace is how long the server has to obey.
 	cancelGrace = 3 * time.Second
+	// cancelTransit is the least time allowed for a request to pass a proxy
+	// that has already acknowledged it, as Neon's does.
+	cancelTransit = time.Second
 )
 
 // A watcher turns the end of a context into cancel requests.
@@ -23,6 +31,7 @@ type watcher struct {
 	interrupt context.CancelFunc
 	giveUp    context.CancelFunc
 	disarm    func() bool
+	arrived   atomic.Bool   // a request has ended a statement
 	idle      chan struct{} // closed once no statement is running
 	outcome   chan error    // what became of the cancel requests
 }
@@ -41,12 +50,21 @@ func watch(ctx context.Context, conn *pgconn.PgConn) *watcher {
 	return w
 }
 
+// note records whether err is the answer to a cancel request. A COPY that the
+// client abandons has the same code, from another routine.
+func (w *watcher) note(err error) {
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok && e.Code == pgerrcode.QueryCanceled && e.Routine == "ProcessInterrupts" {
+		w.arrived.Store(true)
+	}
+}
+
 func (w *watcher) cancelUntilIdle(conn *pgconn.PgConn) error {
 	ctx, cancel := context.WithTimeout(w.io, cancelGrace)
 	defer cancel()
-	for {
-		// CancelRequest returns once the server has acted on the request. If
-		// it runs out of time instead, the request may yet hit somebody
+	var first, last time.Time
+	sent := 0
+	for pause := cancelDelay; !w.idleWithin(pause); pause = cancelRetry {
+		// If CancelRequest runs out of time, the request may yet hit somebody
 		// else's statement, so the connection cannot be kept.
 		err := conn.CancelRequest(ctx)
 		if err == nil {
@@ -55,11 +73,28 @@ func (w *watcher) cancelUntilIdle(conn *pgconn.PgConn) error {
 		if err != nil {
 			return fmt.Errorf("cancelling the statement: %w", err)
 		}
-		select {
-		case <-w.idle:
-			return nil
-		case <-time.After(cancelRetry):
+		last = time.Now()
+		if sent == 0 {
+			first = last
 		}
+		sent++
+	}
+	if sent == 0 || sent == 1 && w.arrived.Load() {
+		return nil
+	}
+	// A request may still be on its way. An idle backend ignores it, so stay
+	// idle for longer than the first one can have taken.
+	transit := max(cancelTransit, time.Since(first)+cancelRetry)
+	time.Sleep(time.Until(last.Add(transit)))
+	return nil
+}
+
+func (w *watcher) idleWithin(d time.Duration) bool {
+	select {
+	case <-w.idle:
+		return true
+	case <-time.After(d):
+		return false
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -42,12 +44,19 @@ func zoneSetting(zone string) (string, error) {
 	return zone, nil
 }
 
-// The two sides' rules for a zone are compared once a week from 1850 to 2050.
+// The two sides' rules for a zone are compared from 1850 to 2050.
 const (
 	probeStart = -3_786_825_600
 	probeStep  = 7 * 86400
 	probeCount = 10_436
+	probeEnd   = probeStart + probeCount*probeStep
 )
+
+// probeSQL sums the server's offsets, each weighted by its place: once a week,
+// and then at the instants in an array.
+const probeSQL = `SELECT sum(i * date_part('timezone', to_timestamp(instant))::int8)::int8 FROM (
+	SELECT %d + i * %d, i FROM generate_series(1::int8, %d) AS i
+	UNION ALL SELECT * FROM unnest('{%s}'::int8[]) WITH ORDINALITY) AS probe(instant, i)`
 
 // Location returns the Session's time zone as Go knows it. It returns nil if
 // Go does not know the zone, as with a POSIX rule, or if the two sides' zone
@@ -66,14 +75,11 @@ func (s *Session) Location() (*time.Location, error) {
 
 	location, err := time.LoadLocation(zone)
 	if err == nil {
-		var theirs int64
-		err := s.QueryValue(fmt.Sprintf(
-			"SELECT sum(i * date_part('timezone', to_timestamp(%d + i * %d))::int8)::int8 FROM generate_series(1::int8, %d) AS i",
-			int64(probeStart), probeStep, probeCount), &theirs)
+		agrees, err := s.agreesWith(location)
 		if err != nil {
 			return nil, err
 		}
-		if theirs != offsetChecksum(location) {
+		if !agrees {
 			location = nil
 		}
 	}
@@ -81,10 +87,44 @@ func (s *Session) Location() (*time.Location, error) {
 	return location, nil
 }
 
-func offsetChecksum(location *time.Location) (sum int64) {
-	for i := int64(1); i <= probeCount; i++ {
-		_, offset := time.Unix(probeStart+i*probeStep, 0).In(location).Zone()
-		sum += i * int64(offset)
+// agreesWith reports whether the Session's zone has the offsets of location.
+// Weekly probes find a transition that only the server knows. Probes on both
+// sides of each of location's transitions find one that has moved.
+func (s *Session) agreesWith(location *time.Location) (bool, error) {
+	offsetAt := func(instant int64) int64 {
+		_, offset := time.Unix(instant, 0).In(location).Zone()
+		return int64(offset)
 	}
-	return sum
+	var ours, theirs int64
+	for i := int64(1); i <= probeCount; i++ {
+		ours += i * offsetAt(probeStart+i*probeStep)
+	}
+	var instants []string
+	for _, transition := range transitions(location) {
+		for _, instant := range []int64{transition - 1, transition} {
+			instants = append(instants, strconv.FormatInt(instant, 10))
+			ours += int64(len(instants)) * offsetAt(instant)
+		}
+	}
+	sql := fmt.Sprintf(probeSQL, int64(probeStart), probeStep, probeCount, strings.Join(instants, ","))
+	err := s.QueryValue(sql, &theirs)
+	return ours == theirs, err
+}
+
+// transitions returns the instants at which location's offset may change.
+func transitions(location *time.Location) (instants []int64) {
+	for at := int64(probeStart); at < probeEnd; {
+		_, end := time.Unix(at, 0).In(location).ZoneBounds()
+		if end.IsZero() {
+			break
+		}
+		// On the last day of a leap year, ZoneBounds can give an end that has passed.
+		if end.Unix() <= at {
+			at += 86400
+			continue
+		}
+		at = end.Unix()
+		instants = append(instants, at)
+	}
+	return instants
 }

@@ -1,6 +1,7 @@
 package pgtest
 
 import (
+	"encoding/binary"
 	"errors"
 	"io"
 	"net"
@@ -38,6 +39,7 @@ type Proxy struct {
 	accepted  int
 	refusing  bool
 	idleLimit time.Duration
+	cancelLag time.Duration
 }
 
 // A flow is the state of one direction, over all connections.
@@ -154,6 +156,12 @@ func (p *Proxy) IdleLimit(d time.Duration) {
 	p.update(func() { p.idleLimit = d })
 }
 
+// DelayCancels acknowledges each cancel request at once, and passes it on after
+// d. It needs connections without TLS.
+func (p *Proxy) DelayCancels(d time.Duration) {
+	p.update(func() { p.cancelLag = d })
+}
+
 // Bytes returns how many bytes have passed in a direction.
 func (p *Proxy) Bytes(dir Direction) (n int64) {
 	p.eachFlow(dir, func(f *flow) { n += f.passed })
@@ -230,6 +238,9 @@ func (p *Proxy) serve(client net.Conn) {
 		_ = client.Close()
 		return
 	}
+	if p.delayCancel(client, server) {
+		return
+	}
 	l := &link{client: client, server: server, active: time.Now()}
 	p.update(func() {
 		if p.refusing {
@@ -244,6 +255,27 @@ func (p *Proxy) serve(client net.Conn) {
 	pumps.Go(func() { p.pump(l, ToClient, client, server) })
 	pumps.Wait()
 	p.update(func() { p.close(l) })
+}
+
+// delayCancel does the work of DelayCancels, and reports whether the client had
+// come to cancel. If not, it passes on the bytes that told it so.
+func (p *Proxy) delayCancel(client, server net.Conn) bool {
+	var lag time.Duration
+	p.update(func() { lag = p.cancelLag })
+	if lag == 0 {
+		return false
+	}
+	const cancelRequestCode = 80877102
+	first := make([]byte, 1024)
+	n, _ := io.ReadAtLeast(client, first, 8)
+	cancels := binary.BigEndian.Uint32(first[4:]) == cancelRequestCode
+	if cancels {
+		_ = client.Close()
+		time.Sleep(lag)
+		defer server.Close()
+	}
+	_, _ = server.Write(first[:n])
+	return cancels
 }
 
 // pump carries one direction of a link until it ends.
