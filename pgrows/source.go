@@ -3,13 +3,11 @@ package pgrows
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/jackc/pgerrcode"
-
 	"github.com/decant-db/decant/internal/pg/pgsession"
-	"github.com/decant-db/decant/internal/pg/sqlstate"
 	"github.com/decant-db/decant/internal/pg/sqltext"
 	"github.com/decant-db/decant/table"
 )
@@ -25,6 +23,16 @@ func (s *source) Open(ctx context.Context) (table.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
+	for attempt := 1; ; attempt++ {
+		r, err := s.begin(ctx, statements)
+		if !errors.Is(err, errRewritten) || attempt == maxLockAttempts {
+			return r, err
+		}
+	}
+}
+
+// begin starts the transaction, sets it up and locks the statements' tables.
+func (s *source) begin(ctx context.Context, statements []Statement) (table.Reader, error) {
 	session, err := pgsession.Begin(ctx, s.db, pgsession.ReadOnly)
 	if err != nil {
 		return nil, err
@@ -40,10 +48,8 @@ func (s *source) Open(ctx context.Context) (table.Reader, error) {
 	if err := r.setUp(s.opts.Setup); err != nil {
 		return nil, err
 	}
-	for _, statement := range statements {
-		if err := lockTable(session, statement.Table); err != nil {
-			return nil, err
-		}
+	if err := lockTables(session, statements); err != nil {
+		return nil, err
 	}
 	opened = true
 	return r, nil
@@ -70,17 +76,4 @@ func resolveTables(statements []Statement) ([]Statement, error) {
 		s.SQL = "SELECT * FROM " + s.Table
 	}
 	return statements, nil
-}
-
-// lockTable locks the named table, if there is one. Materialized views and
-// foreign tables cannot be locked, and are read as they are.
-func lockTable(session *pgsession.Session, quoted string) error {
-	if quoted == "" {
-		return nil
-	}
-	err := session.Exec("SAVEPOINT decant_lock;LOCK TABLE " + quoted + " IN ACCESS SHARE MODE;RELEASE SAVEPOINT decant_lock")
-	if sqlstate.Of(err) == pgerrcode.WrongObjectType {
-		return session.Exec("ROLLBACK TO SAVEPOINT decant_lock;RELEASE SAVEPOINT decant_lock")
-	}
-	return err
 }
