@@ -15,10 +15,9 @@ import (
 
 // A builder fills one result, on a goroutine of its own.
 type builder struct {
-	m          *Manager
-	job        *job
-	res        *result
-	leaveQueue func()
+	m   *Manager
+	job *job
+	res *result
 }
 
 func (b *builder) run(ctx context.Context) {
@@ -32,18 +31,35 @@ func (b *builder) run(ctx context.Context) {
 		}
 	}()
 
-	if store := b.m.opts.Store; store != nil && b.res.key != "" {
-		store.Share(ctx, b.res.key, b.res.maxAge, b.load, func() (time.Time, io.Reader, int64, error) {
-			if err := b.query(ctx); err != nil {
-				return time.Time{}, nil, 0, err
-			}
-			content, size := b.res.marshal()
-			return b.res.taken, content, size, nil
-		})
+	if b.m.opts.Store != nil && b.res.key != "" && b.share(ctx) {
+		// Another replica may build the result while this one waits for its turn.
+		if err := awaitTurn(ctx, b.res.place); err != nil {
+			b.finish(err)
+			return
+		}
+		b.share(ctx)
 	}
 	if !b.res.finished() {
 		_ = b.query(ctx) // its clients have the error
 	}
+}
+
+var errNoTurn = errors.New("download: the query has no turn yet")
+
+// share asks the Store for the result. If it is asked to build while no turn is
+// free it declines, so as not to keep other processes waiting, and reports that.
+func (b *builder) share(ctx context.Context) (declined bool) {
+	b.m.opts.Store.Share(ctx, b.res.key, b.res.maxAge, b.load, func() (time.Time, io.Reader, int64, error) {
+		if declined = !b.res.place.TryTurn(); declined {
+			return time.Time{}, nil, 0, errNoTurn
+		}
+		if err := b.query(ctx); err != nil {
+			return time.Time{}, nil, 0, err
+		}
+		content, size := b.res.marshal()
+		return b.res.taken, content, size, nil
+	})
+	return declined && !b.res.finished()
 }
 
 // query waits for a turn, runs the query into a new spool, and finishes the
@@ -52,9 +68,9 @@ func (b *builder) query(ctx context.Context) error {
 	if b.res.finished() {
 		return errFinished
 	}
-	err := b.m.admission.run(ctx, func(ctx context.Context) error {
+	err := b.m.runInTurn(ctx, b.res.place, func(ctx context.Context) error {
 		b.m.count(func(s *Stats) { s.Queries++ })
-		b.res.spool = b.m.budget.New(b.res.key == "")
+		b.res.spool = b.m.budget.New(b.res.key == "" && !b.job.held)
 		b.res.taken = time.Now()
 		rand.Read(b.res.id[:])
 		close(b.res.begun)
@@ -67,7 +83,7 @@ func (b *builder) query(ctx context.Context) error {
 // finish gives up the place in the queue first, so that a client who has its
 // file can at once ask for another.
 func (b *builder) finish(err error) {
-	b.leaveQueue()
+	b.res.place.Leave()
 	if !b.res.finished() {
 		b.m.finish(b.res, err)
 	}

@@ -18,7 +18,8 @@
 // # What happens to a request
 //
 // It waits in a bounded queue for one of a limited number of turns, or gets
-// 503. Its Source is then opened, and read at the database's speed into a
+// 503. Turns are shared fairly between clients.
+// Its Source is then opened, and read at the database's speed into a
 // spool: pooled memory first, and temporary files beyond that. The client reads
 // from the spool while it fills, so a slow client never holds a connection to
 // the database. A query is cancelled when its last client has gone. [Options]

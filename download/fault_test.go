@@ -24,7 +24,7 @@ func TestOverloadQueuesAndThenRefuses(t *testing.T) {
 	s.await("a full queue", func(n download.Stats) bool { return n.Queries == 1 && n.Queued == 3 })
 
 	s.get("/").isRefusal(http.StatusServiceUnavailable).has("Retry-After", "5")
-	err := s.Do(t.Context(), func(context.Context) error { return errors.New("a preview ran") })
+	err := s.DoFor(t.Context(), "127.0.0.1", func(context.Context) error { return errors.New("a preview ran") })
 	if answer, ok := errors.AsType[*download.Error](err); !ok || answer.Status != http.StatusServiceUnavailable {
 		t.Errorf("Do gave %v", err)
 	}

@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/decant-db/decant"
+	"github.com/decant-db/decant/internal/codec"
+	"github.com/decant-db/decant/internal/sys/admission"
 	"github.com/decant-db/decant/table"
 )
 
@@ -20,6 +23,7 @@ type File struct {
 	// so it must not use what ends with this request, such as a transaction that
 	// middleware opened.
 	Source table.Source
+	// Format is one of [decant.Formats], or of the Options' Formats.
 	Format decant.Format
 	// Name is offered to the client, with the format's extension added if it
 	// lacks it. Any text is safe. The default is "download".
@@ -27,6 +31,10 @@ type File struct {
 	// Options may be nil. Their Excel field is set by the request. With Gzip the
 	// file itself is compressed, and its name ends in .gz.
 	Options *decant.ExportOptions
+	// Client names who is asking, such as a user or a tenant. Clients take turns,
+	// so that one with many requests cannot shut out the others. The default is
+	// the request's address, which behind a proxy is the same for all.
+	Client string
 
 	// MaxAge is how old a result this request accepts, counted from the start
 	// of its query. Zero, the default, means that it gets a query of its own.
@@ -41,30 +49,41 @@ type File struct {
 // A job is a File that has been checked and fitted to its request.
 type job struct {
 	File
+	format    *codec.Spec
 	arrival   time.Time
 	key       string // of all that decides the bytes; empty if they are not shared
 	sendsGzip bool   // as the content coding
+	held      bool   // it may be read more than once, even if it is not shared
 }
 
-func newJob(file File, r *http.Request, arrival time.Time) (*job, error) {
+func newJob(file File, r *http.Request, arrival time.Time, forbidRaw bool) (*job, error) {
+	opts := *cmp.Or(file.Options, &decant.ExportOptions{})
+	descriptor, err := file.Format.Describe(opts.Formats...)
 	switch {
 	case file.Source == nil:
 		return nil, errors.New("download: the File has no Source")
-	case file.Format.ContentType() == "":
-		return nil, fmt.Errorf("download: the File's Format, %q, is not one of package decant's", file.Format)
+	case err != nil:
+		return nil, fmt.Errorf("download: the File's Format: %w", err)
+	case !descriptor.CanWrite():
+		return nil, fmt.Errorf("download: the File's Format, %q, cannot be written", file.Format)
 	case file.MaxAge > 0 && file.Key == "":
 		return nil, errors.New("download: the File has a MaxAge but no Key: give one that says which rows it holds, and whose")
 	}
 
-	opts := *cmp.Or(file.Options, &decant.ExportOptions{})
-	opts.Excel = (file.Format == decant.CSV || file.Format == decant.TSV) && r.URL.Query().Get("raw") != "1"
+	format := codec.Of(descriptor)
+	hasGuard, raw := slices.Contains(format.Heeds, "Excel"), r.URL.Query().Get("raw") == "1"
+	if hasGuard && raw && forbidRaw {
+		return nil, errRaw
+	}
+	opts.Excel = hasGuard && !raw
+	file.Client = cmp.Or(file.Client, admission.Address(r))
 	file.Options = &opts
 	file.Name = fileName(file.Name, "."+string(file.Format))
 	if opts.Gzip {
 		file.Name += ".gz"
 	}
 
-	j := &job{File: file, arrival: arrival}
+	j := &job{File: file, format: format, arrival: arrival}
 	j.sendsGzip = j.compressible() && acceptsGzip(r.Header)
 	if file.MaxAge > 0 {
 		j.key = shareKey(&file)
@@ -76,10 +95,10 @@ func (j *job) contentType() string {
 	if j.Options.Gzip {
 		return "application/gzip"
 	}
-	return j.Format.ContentType()
+	return j.format.MediaType
 }
 
-func (j *job) compressible() bool { return j.Format != decant.XLSX && !j.Options.Gzip }
+func (j *job) compressible() bool { return !j.format.Binary && !j.Options.Gzip }
 
 // spoolsGzip reports whether the result is compressed on its way into the spool.
 // There it is done once, by as few compressors as there are running queries. A

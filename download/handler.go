@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"os"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/decant-db/decant/pool/gzippool"
@@ -19,21 +18,29 @@ import (
 // that belongs in the Source. To refuse a request it returns an [*Error]. What
 // it leaves unread of the request's body is discarded.
 //
-// CSV and TSV are made safe for spreadsheets unless the URL has raw=1. A HEAD
-// request never runs a query.
+// CSV and TSV are made safe for spreadsheets unless the URL has raw=1, which
+// Options.ForbidRaw refuses. A HEAD request never runs a query.
 //
 // A failure after the first byte ends in a panic with [http.ErrAbortHandler],
 // which is how a handler tells net/http to abort the connection.
 func (m *Manager) Handler(choose func(*http.Request) (File, error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		x := &exchange{m: m, request: r, arrival: time.Now(), out: newResponse(w, m.opts.StallTimeout)}
-		err := m.accept()
-		if err == nil {
-			defer m.work.Done()
-			err = x.serve(choose)
-		}
-		x.end(err)
+		m.exchange(w, r, func(x *exchange) error { return x.serve(choose) })
 	})
+}
+
+// exchange calls serve, and then answers its failure and reports the outcome.
+func (m *Manager) exchange(w http.ResponseWriter, r *http.Request, serve func(*exchange) error) {
+	x := &exchange{m: m, request: r, arrival: time.Now(), out: newResponse(w, m.opts.StallTimeout)}
+	err := m.accept()
+	if err == nil {
+		defer m.work.Done()
+		err = func() error {
+			defer m.countClient()()
+			return serve(x)
+		}()
+	}
+	x.end(err)
 }
 
 // An exchange is one request and its answer.
@@ -47,17 +54,13 @@ type exchange struct {
 }
 
 func (x *exchange) serve(choose func(*http.Request) (File, error)) error {
-	x.m.count(func(s *Stats) { s.Clients++ })
-	defer x.m.count(func(s *Stats) { s.Clients-- })
-
 	file, err := choose(x.request)
 	if err != nil {
 		return err
 	}
-	if x.job, err = newJob(file, x.request, x.arrival); err != nil {
+	if err := x.take(file); err != nil {
 		return err
 	}
-	x.outcome.Name, x.outcome.Format = x.job.Name, x.job.Format
 	if err := x.discardBody(); err != nil {
 		return err
 	}
@@ -65,7 +68,12 @@ func (x *exchange) serve(choose func(*http.Request) (File, error)) error {
 	ctx, cancel := x.m.untilHalted(x.request.Context())
 	defer cancel(nil)
 	defer x.out.interruptWhen(x.m.halted)()
+	x.out.onHeader = x.m.pinger.watch(cancel)
+	defer x.out.onHeader()
 
+	if x.job.key == "" && x.answerUnmet("") {
+		return nil
+	}
 	var res *result
 	if x.request.Method == http.MethodHead {
 		if res = x.m.joinFinished(x.job); res == nil {
@@ -77,11 +85,19 @@ func (x *exchange) serve(choose func(*http.Request) (File, error)) error {
 	} else if res, x.outcome.Shared, err = x.m.obtain(ctx, x.job); err != nil {
 		return err
 	}
-	defer x.m.leave(res)
+	defer x.m.leave(ctx, res)
 
 	err = x.send(ctx, res)
 	if res.finished() && res.err == nil {
 		x.outcome.Rows = res.rows
+	}
+	return err
+}
+
+// take makes file the exchange's job.
+func (x *exchange) take(file File) (err error) {
+	if x.job, err = newJob(file, x.request, x.arrival, x.m.opts.ForbidRaw); err == nil {
+		x.outcome.Name, x.outcome.Format = x.job.Name, x.job.Format
 	}
 	return err
 }
@@ -106,19 +122,33 @@ func (x *exchange) send(ctx context.Context, res *result) error {
 	if res.key == "" {
 		return x.stream(ctx, res)
 	}
+	if x.answerUnmet(etag) {
+		return nil
+	}
 	// A range needs the whole size. It is worth waiting for only if the client
 	// is known to have the start of these very bytes.
-	if h := x.request.Header; h.Get("If-Range") == etag || h.Get("If-Match") == etag {
+	h := x.request.Header
+	if h.Get("If-Range") == etag || h.Get("If-Match") == etag {
 		select {
 		case <-res.done:
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
 	}
-	if res.finished() && res.err == nil && (x.outcome.Shared || x.request.Header.Get("Range") == "") {
+	if res.finished() && res.err == nil && (x.outcome.Shared || byteRange(h) == "") {
 		return x.sendFinished(ctx, res)
 	}
 	return x.stream(ctx, res)
+}
+
+// answerUnmet answers a request whose conditions say not to send the file, and
+// reports whether it did.
+func (x *exchange) answerUnmet(etag string) bool {
+	status := unmetCondition(x.request.Header, etag)
+	if status != 0 {
+		x.out.WriteHeader(status)
+	}
+	return status != 0
 }
 
 // describe sets the headers of a successful answer, and returns its ETag.
@@ -169,7 +199,7 @@ func (x *exchange) stream(ctx context.Context, res *result) error {
 	return nil
 }
 
-// sendFinished answers with a length, and honours conditions and a range.
+// sendFinished answers with a length, and honours a range.
 func (x *exchange) sendFinished(ctx context.Context, res *result) error {
 	size := res.spool.Size()
 	var content io.ReadSeeker = io.NewSectionReader(res.spool, 0, size)
@@ -181,9 +211,9 @@ func (x *exchange) sendFinished(ctx context.Context, res *result) error {
 	}
 
 	r := x.request
-	if strings.Contains(r.Header.Get("Range"), ",") {
-		r = r.Clone(r.Context()) // several ranges get the whole file, as HTTP allows
-		r.Header.Del("Range")
+	if wanted := byteRange(r.Header); wanted != r.Header.Get("Range") {
+		r = r.Clone(r.Context())
+		r.Header.Set("Range", wanted)
 	}
 	x.out.Header().Set("Content-Type", x.job.contentType())
 	http.ServeContent(x.out, r, "", time.Time{}, content)
@@ -192,27 +222,38 @@ func (x *exchange) sendFinished(ctx context.Context, res *result) error {
 
 // end answers a failure, and reports the outcome.
 func (x *exchange) end(err error) {
-	switch {
-	case err == nil:
-	case x.m.halted.Err() != nil:
-		err = errStopping
-	case errors.Is(err, context.Canceled) && x.request.Context().Err() != nil:
-		err = errGone
-	case errors.Is(err, context.DeadlineExceeded) && x.request.Context().Err() != nil:
-		err = errTooSlow
-	}
+	err = x.explain(err)
 	abort := err != nil && x.out.status != 0
 	if err != nil && !abort {
-		x.out.refuse(answerFor(err))
+		x.out.refuse(Answer(err))
 	}
-
-	o := &x.outcome
-	o.Status, o.Bytes, o.Duration, o.Err = x.out.status, x.out.sent, time.Since(x.arrival), err
-	x.m.count(func(s *Stats) { s.add(o) })
-	x.m.opts.Observe(x.request, *o)
+	x.outcome.Status, x.outcome.Bytes = x.out.status, x.out.sent
+	x.report(err)
 
 	if abort {
 		x.out.abort(x.request)
 	}
 	x.out.limitWrite() // for what the server sends after the handler has returned
+}
+
+// explain puts the reason for a cancellation in place of its effect.
+func (x *exchange) explain(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case x.m.halted.Err() != nil:
+		return errStopping
+	case errors.Is(err, context.Canceled) && x.request.Context().Err() != nil:
+		return errGone
+	case errors.Is(err, context.DeadlineExceeded) && x.request.Context().Err() != nil:
+		return errTooSlow
+	}
+	return err
+}
+
+func (x *exchange) report(err error) {
+	o := &x.outcome
+	o.Duration, o.Err = time.Since(x.arrival), err
+	x.m.count(func(s *Stats) { s.add(o) })
+	x.m.opts.Observe(x.request, *o)
 }

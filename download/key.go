@@ -24,7 +24,9 @@ func shareKey(f *File) string {
 }
 
 // settings lists the fields of a struct that are set. A field that is added
-// later thus cannot be forgotten, and changes no key that does without it.
+// later thus cannot be forgotten, and changes no key that does without it. A
+// field that holds a pointer needs a GoString method that stands for its
+// content, as a template has.
 func settings(options any) string {
 	var set []string
 	for field, value := range reflect.ValueOf(options).Fields() {

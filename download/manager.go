@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/decant-db/decant/internal/sys/admission"
 	"github.com/decant-db/decant/internal/sys/spool"
 )
 
@@ -15,9 +16,10 @@ const unwindTimeout = 5 * time.Second
 // A Manager holds the limits, the spool and the shared results of any number of
 // handlers. It is safe for concurrent use, and runs no goroutine when idle.
 type Manager struct {
-	opts      Options
-	admission admission
-	budget    *spool.Budget
+	opts   Options
+	queue  *admission.Queue
+	pinger pinger
+	budget *spool.Budget
 
 	halted context.Context // ends when Shutdown runs out of time
 	halt   context.CancelFunc
@@ -48,26 +50,34 @@ func New(opts *Options) (*Manager, error) {
 		return nil, fmt.Errorf("download: %w", err)
 	}
 	m.halted, m.halt = context.WithCancel(context.Background())
-	m.admission = newAdmission(m.halted, &m.opts)
+	m.queue = admission.New(admission.Limits{Running: m.opts.MaxRunning, Queued: m.opts.MaxQueued, Wait: m.opts.QueueTimeout})
+	m.pinger.ping = m.opts.Ping
 	return m, nil
 }
 
 // Do runs a query that is not a download, such as a preview, under the same
 // queue, limit and timeout. It returns the query's error, or an [*Error] with
 // status 503 if there was no turn for it, or 504 if it ran too long.
+// All its calls count as one client's.
 func (m *Manager) Do(ctx context.Context, query func(context.Context) error) error {
+	return m.DoFor(ctx, "", query)
+}
+
+// DoFor is [Manager.Do] in the turn of a client, who is named as in File.Client.
+func (m *Manager) DoFor(ctx context.Context, client string, query func(context.Context) error) error {
 	if err := m.accept(); err != nil {
 		return err
 	}
 	defer m.work.Done()
-	leave, err := m.admission.enter()
+	place, err := m.queue.Enter(client, nil)
 	if err != nil {
-		return err
+		return errBusy
 	}
-	defer leave()
+	defer place.Leave()
 	ctx, cancel := m.untilHalted(ctx)
 	defer cancel(nil)
-	return m.admission.run(ctx, query)
+	defer m.pinger.watch(cancel)()
+	return m.runInTurn(ctx, place, query)
 }
 
 // Shutdown answers new requests with 503, waits for those that are queued or

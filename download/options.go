@@ -2,6 +2,7 @@ package download
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"net/http"
 	"runtime"
@@ -13,8 +14,8 @@ type Options struct {
 	// MaxRunning is how many queries run at once. The default is that of a pgx
 	// pool's size: the number of CPUs, and at least 4.
 	MaxRunning int
-	// MaxQueued is how many more may wait for a turn; beyond it the answer is
-	// 503. The default is 1,000, and a negative value means no queue.
+	// MaxQueued is how many more may wait for a turn; beyond it the client with
+	// the most waiting gets 503. The default is 1,000, and a negative value means no queue.
 	MaxQueued int
 	// QueueTimeout is the longest wait for a turn, after which the answer is
 	// 503. The default is a minute.
@@ -36,6 +37,17 @@ type Options struct {
 	MaxDisk int64
 	// TempDir is the folder for those files. The default is [os.TempDir].
 	TempDir string
+
+	// Ping, if set, asks the database for a sign of life, as pgxpool.Pool.Ping
+	// does, and must not have to wait for a connection that a query holds. It is
+	// called every second while requests wait for their first byte. If it has
+	// not returned in four seconds, they get 503 at once, and their Sources are
+	// cancelled without being waited for.
+	Ping func(context.Context) error
+
+	// ForbidRaw answers raw=1 with 403, so that CSV and TSV are always safe for
+	// spreadsheets.
+	ForbidRaw bool
 
 	// Store, if set, shares results with other processes.
 	Store Store

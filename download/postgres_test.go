@@ -215,7 +215,7 @@ func TestADatabaseRestartFailsOnlyTheDownloadsThatItMeets(t *testing.T) {
 	if r.finish(); r.StatusCode != http.StatusOK || r.err == nil {
 		t.Errorf("got %d and %v", r.StatusCode, r.err)
 	}
-	s.get("/short?raw=1").isRefusal(http.StatusInternalServerError)
+	s.get("/short?raw=1").isRefusal(http.StatusServiceUnavailable)
 	server.Restart()
 	s.get("/short?raw=1").is(http.StatusOK, []byte("n\n1\n"))
 }

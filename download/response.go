@@ -30,17 +30,18 @@ type response struct {
 	control      *http.ResponseController
 	stallTimeout time.Duration
 
-	success http.Header // added to an answer that carries the file, and no other
-	status  int         // zero until the header is written
-	sent    int64
-	err     error // of ReadFrom, which http.ServeContent does not return
+	success  http.Header // added to an answer that carries the file, and no other
+	onHeader func()      // called when the status is decided
+	status   int         // zero until the header is written
+	sent     int64
+	err      error // of ReadFrom, which http.ServeContent does not return
 
 	mu                   sync.Mutex // orders the deadlines of a write and of an interruption
 	writing, interrupted bool
 }
 
 func newResponse(w http.ResponseWriter, stallTimeout time.Duration) *response {
-	r := &response{ResponseWriter: w, control: http.NewResponseController(w), stallTimeout: stallTimeout, success: http.Header{}}
+	r := &response{ResponseWriter: w, control: http.NewResponseController(w), stallTimeout: stallTimeout, success: http.Header{}, onHeader: func() {}}
 	r.setDeadline(time.Time{}) // the server's WriteTimeout would cut a long download
 	return r
 }
@@ -50,6 +51,7 @@ func (r *response) WriteHeader(status int) {
 		return
 	}
 	r.status = status
+	r.onHeader()
 	switch status {
 	case http.StatusOK, http.StatusPartialContent:
 		maps.Copy(r.Header(), r.success)

@@ -2,8 +2,10 @@ package download
 
 import (
 	"context"
+	"errors"
 	"time"
 
+	"github.com/decant-db/decant/internal/sys/admission"
 	"github.com/decant-db/decant/internal/sys/spool"
 )
 
@@ -18,6 +20,7 @@ type result struct {
 	maxAge  time.Duration
 	gzipped bool // the spool holds the file compressed
 	cancel  context.CancelCauseFunc
+	place   *admission.Place
 
 	begun  chan struct{} // closed once the next group is set, or it has failed
 	spool  *spool.Spool
@@ -63,15 +66,15 @@ func (m *Manager) obtain(ctx context.Context, j *job) (res *result, shared bool,
 		select {
 		case <-res.begun:
 		case <-ctx.Done():
-			m.leave(res)
+			m.leave(ctx, res)
 			return nil, false, context.Cause(ctx)
 		}
 		switch {
 		case res.spool == nil:
-			m.leave(res)
+			m.leave(ctx, res)
 			return nil, false, res.err
 		case joined && res.staleAt(j.arrival):
-			m.leave(res) // the Store's answer suited only those who came earlier
+			m.leave(ctx, res) // the Store's answer suited only those who came earlier
 		default:
 			return res, joined || res.loaded, nil
 		}
@@ -85,16 +88,21 @@ func (m *Manager) join(ctx context.Context, j *job) (res *result, joined bool, e
 	if res := m.shared[j.key]; res != nil {
 		if !res.staleAt(j.arrival) {
 			res.clients++
+			res.place.Share(j.Client)
 			return res, true, nil
 		}
 		m.forget(res)
 	}
 
-	leaveQueue, err := m.admission.enter()
+	ctx, cancel := m.untilHalted(context.WithoutCancel(ctx))
+	place, err := m.queue.Enter(j.Client, func() { cancel(errBusy) })
 	if err != nil {
-		return nil, false, err
+		cancel(nil)
+		return nil, false, errBusy
 	}
 	res = &result{
+		cancel:   cancel,
+		place:    place,
 		key:      j.key,
 		maxAge:   j.MaxAge,
 		gzipped:  j.spoolsGzip(),
@@ -106,8 +114,7 @@ func (m *Manager) join(ctx context.Context, j *job) (res *result, joined bool, e
 	if j.key != "" && !m.stopping {
 		m.shared[j.key] = res
 	}
-	ctx, res.cancel = m.untilHalted(context.WithoutCancel(ctx))
-	b := &builder{m: m, job: j, res: res, leaveQueue: leaveQueue}
+	b := &builder{m: m, job: j, res: res}
 	m.work.Go(func() { b.run(ctx) })
 	return res, false, nil
 }
@@ -126,7 +133,8 @@ func (m *Manager) joinFinished(j *job) *result {
 
 // leave removes a client. The last to leave an unfinished result cancels its
 // query and waits for it, so that an unshared Source never outlives its request.
-func (m *Manager) leave(res *result) {
+// But a client that is to be told of a silent database does not wait for it.
+func (m *Manager) leave(ctx context.Context, res *result) {
 	m.mu.Lock()
 	res.clients--
 	abandoned := res.clients == 0 && !res.finished()
@@ -137,7 +145,7 @@ func (m *Manager) leave(res *result) {
 	m.freeIfUnused(res)
 	m.trim()
 	m.unlock()
-	if abandoned {
+	if abandoned && !errors.Is(context.Cause(ctx), errNoDatabase) {
 		<-res.done
 	}
 }

@@ -30,7 +30,7 @@ type Outcome struct {
 }
 
 func logFailure(r *http.Request, o Outcome) {
-	if o.Err != nil && answerFor(o.Err).Status >= http.StatusInternalServerError {
+	if o.Err != nil && Answer(o.Err).Status >= http.StatusInternalServerError {
 		slog.ErrorContext(r.Context(), "download failed", "path", r.URL.Path, "status", o.Status, "error", o.Err)
 	}
 }
@@ -60,7 +60,7 @@ func (m *Manager) Stats() Stats {
 	m.mu.Lock()
 	defer m.unlock()
 	s := m.totals
-	s.Running, s.Queued = m.admission.count()
+	s.Running, s.Queued = m.queue.Count()
 	s.Memory, s.Disk = m.budget.Used()
 	s.MaxRunning, s.MaxQueued = m.opts.MaxRunning, m.opts.MaxQueued
 	s.MaxMemory, s.MaxDisk = m.opts.MaxMemory, m.opts.MaxDisk
@@ -76,6 +76,12 @@ func (m *Manager) count(change func(totals *Stats)) {
 	m.mu.Lock()
 	defer m.unlock()
 	change(&m.totals)
+}
+
+// countClient counts a request in progress until done is called.
+func (m *Manager) countClient() (done func()) {
+	m.count(func(s *Stats) { s.Clients++ })
+	return func() { m.count(func(s *Stats) { s.Clients-- }) }
 }
 
 func (s *Stats) add(o *Outcome) {

@@ -10,7 +10,9 @@ import (
 )
 
 // A Store shares results between processes, such as the replicas of a service.
-// A [Manager] asks it once for each shared result that it does not hold itself.
+// A [Manager] asks it for each shared result that it does not hold itself. If
+// the query has to queue, build fails at once, and the Manager asks again when
+// it has a turn.
 type Store interface {
 	// Share gets the result for key, which is made of letters and digits.
 	//

@@ -1,0 +1,38 @@
+package download
+
+import (
+	"context"
+	"errors"
+
+	"github.com/decant-db/decant/internal/sys/admission"
+)
+
+// runInTurn waits for the place's turn, and calls query under the time limit.
+func (m *Manager) runInTurn(ctx context.Context, place *admission.Place, query func(context.Context) error) error {
+	if err := awaitTurn(ctx, place); err != nil {
+		return err
+	}
+	// A forced stop reaches each query in its own time, and the first frees a turn.
+	if m.halted.Err() != nil {
+		return errStopping
+	}
+
+	ctx, cancel := context.WithTimeoutCause(ctx, m.opts.QueryTimeout, errTooSlow)
+	defer cancel()
+	err := ctx.Err()
+	if err == nil {
+		err = query(ctx)
+	}
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx) // why it was cancelled says more than how
+	}
+	return err
+}
+
+func awaitTurn(ctx context.Context, place *admission.Place) error {
+	err := place.Await(ctx)
+	if errors.Is(err, admission.ErrBusy) {
+		return errBusy
+	}
+	return err
+}
