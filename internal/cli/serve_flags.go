@@ -56,6 +56,7 @@ func (f *serveFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.maxMemory, "max-memory", "32MiB", "the `SIZE` of all results held in memory")
 	flags.StringVar(&f.maxDisk, "max-disk", "4GiB", "the `SIZE` of all results held in temporary files")
 	flags.StringVar(&limits.TempDir, "temp-dir", "", "the `DIR` for those files (default: the system's)")
+	flags.BoolVar(&limits.ForbidRaw, "forbid-raw", false, "refuse raw=1, so that CSV and TSV are always safe for spreadsheets")
 
 	f.store.register(flags)
 

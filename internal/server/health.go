@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 )
 
 const (
@@ -43,4 +45,22 @@ func (h *health) check(ctx context.Context) error {
 		h.checked = time.Now()
 	}
 	return h.err
+}
+
+// signOfLife returns once the database has answered, or ctx has ended. The
+// pool may have no connection free, or only ones that a firewall has forgotten,
+// so its silence alone proves nothing.
+func (s *Server) signOfLife(ctx context.Context) error {
+	pool := s.config.Database.Pool
+	soon, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if err := pool.Ping(soon); soon.Err() == nil {
+		return err
+	}
+	conn, err := pgx.ConnectConfig(ctx, pool.Config().ConnConfig)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	return conn.Ping(ctx)
 }

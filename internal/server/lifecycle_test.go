@@ -134,7 +134,7 @@ func TestServiceResumesAfterTheDatabaseRestarts(t *testing.T) {
 	f.awaitBackends(1, "wait_event = 'advisory'")
 
 	postgres.Crash()
-	(<-running).want(t, http.StatusInternalServerError)
+	(<-running).want(t, http.StatusServiceUnavailable)
 	f.config.Database.Pool.Reset() // decant serve's pool tests each connection
 	f.get("/healthz").want(t, http.StatusServiceUnavailable)
 	if f.get("/reports/numbers.csv").want(t, http.StatusServiceUnavailable, "cannot be reached").header.Get("Retry-After") == "" {

@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"net/http/pprof"
 	"time"
+
+	"github.com/decant-db/decant/download"
 )
 
 // Listening says where a Server listens, and for whom.
@@ -79,7 +81,7 @@ func (s *Server) listen(ctx context.Context, event, addr string, l Listening, ha
 		s.config.Log.Warn("the token travels unencrypted, unless a proxy in front adds TLS")
 	}
 	s.config.Log.Info(event, "url", scheme+"://"+listener.Addr().String()+"/")
-	go func() { failed <- serve(listener) }()
+	go func() { failed <- serve(download.Listener(listener)) }()
 	return server, nil
 }
 

@@ -50,7 +50,7 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	if err := s.load(ctx); err != nil {
 		return nil, err
 	}
-	config.Downloads.Observe = s.observe
+	config.Downloads.Observe, config.Downloads.Ping = s.observe, s.signOfLife
 	var err error
 	if s.downloads, err = download.New(&config.Downloads); err != nil {
 		return nil, err
