@@ -96,7 +96,7 @@ func (im *importer) run(ctx context.Context, db pgrows.DB, tableName string, r i
 		return err
 	}
 	if im.name, err = sqltext.ParseName(tableName); err != nil {
-		return fmt.Errorf("%w: %w", read.ErrOption, err)
+		return fmt.Errorf("%w: %w", ErrOption, err)
 	}
 	if db == nil && (!im.opts.Create || !im.opts.DryRun) {
 		return optionError("only a dry run that would create the table can do without a database")
@@ -127,10 +127,12 @@ func (im *importer) run(ctx context.Context, db pgrows.DB, tableName string, r i
 	defer im.input.Close()
 	detected := im.input.Detected()
 	im.summary.Detected = detected.Lines()
-	im.values.JSONStrings = detected.Format == read.JSON || detected.Format == read.JSONL
+	im.values.JSONStrings = detected.JSONStrings
 
 	err = im.importRows(reading, interrupt)
-	im.summary.Warnings = slices.Concat(im.input.Warnings(), im.summary.Warnings)
+	for i, warning := range im.input.Warnings() {
+		im.summary.Warnings = slices.Insert(im.summary.Warnings, i, warning.Message)
+	}
 	return err
 }
 

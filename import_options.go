@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/decant-db/decant/internal/codec"
 	"github.com/decant-db/decant/internal/load"
 	"github.com/decant-db/decant/internal/pg/pgsession"
 	"github.com/decant-db/decant/internal/read"
@@ -117,7 +118,7 @@ const (
 )
 
 func optionError(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", read.ErrOption, fmt.Sprintf(format, args...))
+	return fmt.Errorf("%w: %s", ErrOption, fmt.Sprintf(format, args...))
 }
 
 // check returns how values are to be read, or what is wrong with the options.
@@ -149,7 +150,7 @@ func (o *ImportOptions) check() (values interpret.Options, err error) {
 func (im *importer) inputOptions() *read.Options {
 	o := im.opts
 	opts := &read.Options{
-		Name: o.Name, Format: read.Format(o.Format), Encoding: o.Encoding, Delimiter: o.Delimiter,
+		Name: o.Name, Formats: codec.Decoders(Formats()...), Format: string(o.Format), Encoding: o.Encoding, Delimiter: o.Delimiter,
 		NoHeader: o.NoHeader, HeaderRow: o.HeaderRow, Sheet: o.Sheet, Range: o.Range,
 		Null: o.Null, FillMerged: o.FillMerged, PadRows: o.PadRows, BlankRows: read.BlankRows(o.BlankRows),
 		KeepSpaces: o.KeepSpaces, TableName: im.name[len(im.name)-1], Rewind: true, TempDir: o.TempDir,

@@ -23,5 +23,8 @@ func (d Descriptor) IsBinary() bool { return codec.Of(d).Binary }
 // workbook holds sheets.
 func (d Descriptor) HoldsManySets() bool { return codec.Of(d).ManySets }
 
+// CanRead reports whether files of the format can be imported.
+func (d Descriptor) CanRead() bool { return codec.Of(d).Open != nil }
+
 // CanWrite reports whether rows can be exported in the format.
 func (d Descriptor) CanWrite() bool { return codec.Of(d).NewWriter != nil }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 
+	"github.com/decant-db/decant/internal/codec"
 	"github.com/decant-db/decant/internal/read"
 	"github.com/decant-db/decant/table"
 )
@@ -40,7 +41,8 @@ type ReadOptions struct {
 func Read(r io.Reader, opts *ReadOptions) table.Source {
 	o := cmp.Or(opts, &ReadOptions{})
 	return read.Source(r, read.Options{
-		Format: read.CSV, Delimiter: o.Delimiter, KeepSpaces: o.KeepSpaces, Encoding: o.Encoding,
+		Formats: codec.Decoders(Format(), TSVFormat()), Format: "csv",
+		Delimiter: o.Delimiter, KeepSpaces: o.KeepSpaces, Encoding: o.Encoding,
 		NoHeader: o.NoHeader, HeaderRow: o.HeaderRow, Range: o.Range, Null: o.Null, PadRows: o.PadRows,
 	}, o.Warn)
 }

@@ -21,5 +21,5 @@ func ExampleRead() {
 	// Output:
 	// B7 text
 	// C2 null
-	// line 6: the row has too many fields; quote any value that holds the delimiter, or check --delimiter and --header-row
+	// line 6: the row has too many fields; quote any value that holds the delimiter, or check `Delimiter` and `HeaderRow`
 }

@@ -20,9 +20,13 @@ func describe(name, label, mediaType string, lines bool) format.Descriptor {
 	spec := &codec.Spec{
 		Name: name, Label: label, MediaType: mediaType, EndMark: !lines,
 		Heeds: []string{"QuoteLargeInts"},
+		Open:  openFile,
 		NewWriter: func(w io.Writer, o *codec.WriteOptions) (table.Writer, error) {
 			return NewWriter(w, &WriterOptions{Lines: lines, QuoteLargeInts: o.QuoteLargeInts})
 		},
+	}
+	if !lines { // openFile finds lines too
+		spec.Recognize = recognize
 	}
 	return format.Descriptor(spec.Handle())
 }

@@ -1,9 +1,14 @@
 package json
 
 import (
+	"bytes"
 	"cmp"
 	"io"
+	"regexp"
+	"strings"
+	"sync"
 
+	"github.com/decant-db/decant/internal/codec"
 	"github.com/decant-db/decant/internal/read"
 	"github.com/decant-db/decant/table"
 )
@@ -30,5 +35,32 @@ type ReadOptions struct {
 // Anything else is spooled, to a temporary file if it is large.
 func Read(r io.Reader, opts *ReadOptions) table.Source {
 	o := cmp.Or(opts, &ReadOptions{})
-	return read.Source(r, read.Options{Format: read.JSONL, Sheet: o.Sheet, Encoding: o.Encoding, Null: o.Null}, o.Warn)
+	return read.Source(r, read.Options{
+		Formats: codec.Decoders(Format(), LinesFormat()), Format: "jsonl",
+		Sheet: o.Sheet, Encoding: o.Encoding, Null: o.Null,
+	}, o.Warn)
+}
+
+// comments are matched only so that the parser can say that JSON has none.
+const comments = `\A\s*(?:(?://.*|/\*(?s:.*?)\*/)\s*)*`
+
+var (
+	startsWithKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(comments + `(?:\[\s*)?\{\s*"`) })
+	mayBeJSON     = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(comments + `(?:\{\s*(?:[}']|\z)|\[\s*(?:[][{"]|-?\d+\s*[,.]|\z))`)
+	})
+)
+
+// recognize is wary of a bracket alone, as a heading in CSV can start with one.
+func recognize(f *read.File) read.Match {
+	start := bytes.TrimSpace(f.Head())
+	bracket := len(start) > 0 && (start[0] == '[' || start[0] == '{')
+	switch {
+	case startsWithKey().Match(f.Head()):
+		return read.Certain
+	case mayBeJSON().Match(f.Head()), bracket && strings.HasPrefix(f.Extension(), ".json"):
+		return read.Resembles
+	default:
+		return read.NoMatch
+	}
 }

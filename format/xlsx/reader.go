@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"io"
 
+	"github.com/decant-db/decant/internal/codec"
 	"github.com/decant-db/decant/internal/read"
+	"github.com/decant-db/decant/internal/read/grid"
+	"github.com/decant-db/decant/internal/read/scan/workbook"
 	"github.com/decant-db/decant/table"
 )
 
@@ -38,7 +41,35 @@ type ReadOptions struct {
 func Read(r io.Reader, opts *ReadOptions) table.Source {
 	o := cmp.Or(opts, &ReadOptions{})
 	return read.Source(r, read.Options{
-		Format: read.XLSX, Sheet: o.Sheet, NoHeader: o.NoHeader, HeaderRow: o.HeaderRow,
+		Formats: codec.Decoders(Format()), Format: "xlsx",
+		Sheet: o.Sheet, NoHeader: o.NoHeader, HeaderRow: o.HeaderRow,
 		Range: o.Range, Null: o.Null, FillMerged: o.FillMerged,
 	}, o.Warn)
+}
+
+func recognize(f *read.File) read.Match {
+	if archive, _ := f.Zip(); archive != nil && workbook.IsWorkbook(archive) {
+		return read.Certain
+	}
+	return read.NoMatch
+}
+
+func openFile(f *read.File) (read.Content, error) {
+	archive, err := f.Zip()
+	if err != nil {
+		return nil, err
+	}
+	book, err := workbook.Open(archive)
+	if err != nil {
+		return nil, err
+	}
+	content := &read.Workbook{
+		Rows: func(sheet int, onMerge func(grid.Area)) (grid.Reader, error) {
+			return book.Rows(book.Sheets[sheet], onMerge)
+		},
+	}
+	for _, sheet := range book.Sheets {
+		content.Sheets = append(content.Sheets, read.Sheet{Name: sheet.Name, Hidden: sheet.Hidden})
+	}
+	return content, nil
 }

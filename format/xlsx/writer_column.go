@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/decant-db/decant/internal/read/scan/workbook"
+	"github.com/decant-db/decant/internal/read/grid"
 	"github.com/decant-db/decant/internal/value/calendar"
 	"github.com/decant-db/decant/table"
 )
@@ -40,7 +40,7 @@ func planColumns(source []table.Column, styles *styleTable) ([]column, error) {
 		s := &source[i]
 		c := column{
 			appendCell: cellFuncFor(s.Kind),
-			letters:    snippetOf([]byte(workbook.ColumnName(i))),
+			letters:    snippetOf([]byte(grid.ColumnName(i))),
 			fixedScale: s.Precision > 0,
 			name:       s.Name,
 			heading:    s.Heading(),

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/decant-db/decant/internal/read/scan/workbook"
+	"github.com/decant-db/decant/internal/read/grid"
 	"github.com/decant-db/decant/table"
 )
 
@@ -88,7 +88,7 @@ func (w *Writer) endSheet(lastOfSet bool) error {
 	sheet := sheetInfo{name: w.name}
 	w.out.B = append(w.out.B, "</sheetData>"...)
 	if !w.opts.NoHeader {
-		sheet.lastColumn, sheet.lastRow = workbook.ColumnName(len(w.columns)-1), w.rows
+		sheet.lastColumn, sheet.lastRow = grid.ColumnName(len(w.columns)-1), w.rows
 		w.out.B = fmt.Appendf(w.out.B, `<autoFilter ref="A1:%s%d"/>`, sheet.lastColumn, sheet.lastRow)
 	}
 	w.out.B = append(w.out.B, "</worksheet>"...)

@@ -15,7 +15,6 @@ import (
 
 	"github.com/decant-db/decant"
 	"github.com/decant-db/decant/internal/load"
-	"github.com/decant-db/decant/internal/read"
 	"github.com/decant-db/decant/pgrows"
 )
 
@@ -178,7 +177,7 @@ func (j *importJob) reportRejects(file *output, count int64) error {
 
 // explain gives an error of Import its exit status and its hint.
 func (j *importJob) explain(err error, summary *decant.ImportSummary) error {
-	if errors.Is(err, read.ErrOption) {
+	if errors.Is(err, decant.ErrOption) {
 		return withStatus(exitLocal, err)
 	}
 	if _, ok := errors.AsType[*decant.ImportError](err); ok {
@@ -192,7 +191,7 @@ func (j *importJob) explain(err error, summary *decant.ImportSummary) error {
 		return withStatus(exitData, withHint(errors.New(err.Error()), strings.TrimSpace(rowErr.Err.Hint+" Nothing was imported.")))
 	}
 	_, refused := errors.AsType[*load.RefusalError](err)
-	_, unreadable := errors.AsType[*read.Error](err)
+	unreadable := errors.Is(err, decant.ErrBadFile)
 	if !refused && !unreadable && !errors.Is(err, errTimeout) {
 		return err
 	}

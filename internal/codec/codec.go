@@ -5,6 +5,7 @@ package codec
 import (
 	"io"
 
+	"github.com/decant-db/decant/internal/read"
 	"github.com/decant-db/decant/table"
 )
 
@@ -21,6 +22,11 @@ type Spec struct {
 	ManySets bool
 	// EndMark says that a file which was cut short can be told from a whole one.
 	EndMark bool
+
+	// Recognize and Open are as in [read.Decoder]. Open is nil if the format
+	// cannot be read.
+	Recognize func(*read.File) read.Match
+	Open      func(*read.File) (read.Content, error)
 
 	// NewWriter is nil if the format cannot be written.
 	NewWriter func(io.Writer, *WriteOptions) (table.Writer, error)
@@ -43,4 +49,15 @@ func Of[D ~struct{ spec *Spec }](descriptor D) *Spec {
 		return spec
 	}
 	return &Spec{}
+}
+
+// Decoders returns the reading side of those formats that have one.
+func Decoders[D ~struct{ spec *Spec }](descriptors ...D) []read.Decoder {
+	var decoders []read.Decoder
+	for _, descriptor := range descriptors {
+		if s := Of(descriptor); s.Open != nil {
+			decoders = append(decoders, read.Decoder{Name: s.Name, Binary: s.Binary, EndMark: s.EndMark, Recognize: s.Recognize, Open: s.Open})
+		}
+	}
+	return decoders
 }

@@ -5,23 +5,24 @@ import (
 	"math"
 	"strings"
 
+	"github.com/decant-db/decant/internal/diag"
+	"github.com/decant-db/decant/internal/read/grid"
 	"github.com/decant-db/decant/internal/read/scan"
-	"github.com/decant-db/decant/internal/read/scan/workbook"
 )
 
 // An area is the block of a file that is read.
 type area struct {
-	workbook.Area
+	grid.Area
 	// These report the edges that the user chose.
 	left, right, bottom bool
 }
 
 func parseRange(text string) (area, error) {
 	from, to, _ := strings.Cut(strings.ReplaceAll(text, "$", ""), ":")
-	firstRow, firstColumn, fromOK := workbook.ParseCell([]byte(from))
-	lastRow, lastColumn, toOK := workbook.ParseCell([]byte(to))
+	firstRow, firstColumn, fromOK := grid.ParseCell([]byte(from))
+	lastRow, lastColumn, toOK := grid.ParseCell([]byte(to))
 	a := area{
-		Area:   workbook.Area{FirstRow: firstRow, LastRow: cmp.Or(lastRow, math.MaxInt64), FirstColumn: max(firstColumn, 0), LastColumn: lastColumn},
+		Area:   grid.Area{FirstRow: firstRow, LastRow: cmp.Or(lastRow, math.MaxInt64), FirstColumn: max(firstColumn, 0), LastColumn: lastColumn},
 		left:   firstColumn >= 0,
 		right:  lastColumn >= 0,
 		bottom: lastRow > 0,
@@ -30,7 +31,7 @@ func parseRange(text string) (area, error) {
 		a.LastColumn = scan.MaxColumns - 1
 	}
 	if !fromOK || !toOK || a.FirstRow > a.LastRow || a.FirstColumn > a.LastColumn {
-		return a, optionError("--range %q is not a block such as B3:F200, B3:F, B:F, 3:200 or B3", text)
+		return a, diag.Optionf("`Range: %q` is not a block such as B3:F200, B3:F, B:F, 3:200 or B3", text)
 	}
 	return a, nil
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/decant-db/decant"
 	"github.com/decant-db/decant/format/json"
-	"github.com/decant-db/decant/internal/read"
 )
 
 // BenchmarkOrders reads rows like those of the sample table orders.
@@ -30,7 +29,7 @@ func BenchmarkOrders(b *testing.B) {
 				b.Fatal(err)
 			}
 			for b.Loop() {
-				in, err := read.Open(b.Context(), bytes.NewReader(file.Bytes()), nil)
+				in, err := openFile(b.Context(), bytes.NewReader(file.Bytes()), nil)
 				for err == nil {
 					_, err = in.Next()
 				}

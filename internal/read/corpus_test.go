@@ -1,4 +1,4 @@
-package read
+package read_test
 
 import (
 	"os"
@@ -55,9 +55,12 @@ func TestEveryCSVFileInTheCorpusGivesItsCells(t *testing.T) {
 func TestTheHeaderOfEveryWorkbookInTheCorpusIsFound(t *testing.T) {
 	below := map[string]int64{"numbers_title_row.xlsx": 3, "title_rows_note.xlsx": 9, "dimension_too_small.xlsx": 4}
 	files, _ := filepath.Glob(testenv.Corpus(t, "xlsx", "*.xlsx"))
+	if len(files) == 0 {
+		t.Fatal("the corpus has no workbooks")
+	}
 	for _, file := range files {
 		name := filepath.Base(file)
-		in, err := Open(t.Context(), strings.NewReader(corpusFile(t, "xlsx", name)), nil)
+		in, err := openFile(t.Context(), strings.NewReader(corpusFile(t, "xlsx", name)), nil)
 		if name == "refuse_password.xlsx" {
 			if err == nil || !strings.Contains(err.Error(), "password-protected") {
 				t.Errorf("%s gives %v", name, err)

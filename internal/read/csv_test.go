@@ -1,4 +1,4 @@
-package read
+package read_test
 
 import (
 	"strings"
@@ -7,6 +7,9 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
+
+	"github.com/decant-db/decant/internal/read"
+	"github.com/decant-db/decant/internal/read/header"
 )
 
 const stock = "sku|qty / B7|4 / C2|5"
@@ -27,14 +30,21 @@ func TestTextInAnyEncodingIsReadOrRefusedAtItsLine(t *testing.T) {
 		{name: "Windows-1252", input: "item\nth\xe9\n", opts: Options{Encoding: "windows-1252"}, want: want},
 		{name: "PostgreSQL's name", input: "item\nth\xe9\n", opts: Options{Encoding: "WIN1252"}, want: want},
 		{name: "a mark outranks the option", input: "\ufeff" + text, opts: Options{Encoding: "latin1"}, want: want},
-		{name: "not named", input: "item\nth\xe9\n", fails: "line 2: the text is not valid UTF-8; name the file's encoding, as in --encoding windows-1252"},
+		{name: "not named", input: "item\nth\xe9\n", fails: "line 2: the text is not valid UTF-8; name the file's encoding, as in `Encoding: \"windows-1252\"`"},
 		{name: "within a quoted field", input: "item\n\"a\nb\xe9\"\n", fails: "line 3: the text is not valid UTF-8"},
 		{name: "wrongly named", input: "item\nok\n\x81\n", opts: Options{Encoding: "shift_jis"}, fails: "line 3: the text is not valid shift_jis"},
 		{name: "a byte that has no character", input: "item\nok\n\x81\n", opts: Options{Encoding: "windows-1250"}, fails: "line 3: the text is not valid"},
 		{name: "UTF-16 cut within a character", input: "\xff\xfea\x00\n\x00x\x00y", fails: "line 2: the text is not valid UTF-16LE"},
 		{name: "half a pair", input: "\xff\xfea\x00\n\x00\x3d\xd8x\x00", fails: "line 2: the text is not valid UTF-16LE"},
 		{name: "a true U+FFFD", input: "\xff\xfea\x00\n\x00\xfd\xff", want: "a / \ufffd"},
-		{name: "unknown", input: text, opts: Options{Encoding: "klingon"}, fails: `--encoding "klingon" is unknown`},
+		{name: "ASCII", input: "item\ntea\n", opts: Options{Encoding: "ascii"}, want: "item / tea"},
+		{name: "not ASCII", input: text, opts: Options{Encoding: "ASCII"}, fails: "line 2: the text is not valid ascii"},
+		{name: "UTF-16 by name", input: encoded(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), text), opts: Options{Encoding: "utf-16"}, want: want},
+		{name: "UTF-32 by name", input: encoded(utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM), text), opts: Options{Encoding: "utf32be"}, want: want},
+		{name: "the other byte order", input: encoded(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), text), opts: Options{Encoding: "utf-16"}, fails: "use `Encoding: \"utf-16be\"`"},
+		{name: "the other byte order, in Greek", input: encoded(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), "είδος\nτσάι\n"), opts: Options{Encoding: "utf-16"}, fails: "the other order"},
+		{name: "UTF-8 by name", input: "item\nth\xe9\n", opts: Options{Encoding: "utf8"}, fails: "line 2: the text is not valid UTF-8"},
+		{name: "unknown", input: text, opts: Options{Encoding: "klingon"}, fails: "`Encoding: \"klingon\"` is unknown"},
 	})
 }
 
@@ -49,14 +59,14 @@ func TestTheDelimiterIsFoundOrAskedFor(t *testing.T) {
 		{name: "sep line", input: "sep=:\nsku:qty\nB7:4\nC2:5\n", want: stock},
 		{name: "sep line and no header", input: "\"sep=;\"\nB7;4\n", opts: Options{NoHeader: true}, want: "| / B7|4"},
 		{name: "given", input: "sku~qty\nB7~4\nC2~5\n", opts: Options{Delimiter: '~'}, want: stock},
-		{name: "badly given", input: "a\n", opts: Options{Delimiter: '§'}, fails: "--delimiter"},
+		{name: "badly given", input: "a\n", opts: Options{Delimiter: '§'}, fails: "the delimiter '§' is not"},
 		{name: "decimal commas", input: "day;sum\n13.04.2025;2.640,75\n05.04.2025;310,25\n", want: "day|sum / 13.04.2025|2.640,75 / 05.04.2025|310,25"},
 		{name: "a comma in a heading", input: "a;b, kg\nx;1,5\ny;2\n", want: "a|b, kg / x|1,5 / y|2"},
-		{name: "a tie", input: "a;b, kg\nx;1,5\n", fails: "each comma and each semicolon; choose with --delimiter"},
+		{name: "a tie", input: "a;b, kg\nx;1,5\n", fails: "each comma and each semicolon; choose with `Delimiter`"},
 		{name: "a tie that the table settles", input: "a;b, kg\nx;1,5\n", opts: knows("a", "b, kg"), want: "a|b, kg / x|1,5"},
 		{name: "a tie with tabs", input: "a\tb, kg\nx\t1,5\n", want: "a|b, kg / x|1,5"},
 		{name: "one column with some semicolons", input: "note\nx\na;b\ny\nz\n", want: "note / x / a;b / y / z"},
-		{name: "one column or a title", input: "tags\na;b\nc;d\n", fails: "--header-row 2, or with --delimiter ,"},
+		{name: "one column or a title", input: "tags\na;b\nc;d\n", fails: "`HeaderRow: 2`, or with `Delimiter: \",\"`"},
 		{name: "one column, settled", input: "tags\na;b\nc;d\n", opts: Options{Delimiter: ','}, want: "tags / a;b / c;d"},
 		{name: "one column of decimal commas", input: "sum\n1,5\n2,5\n", want: "sum / 1! / 2!", fails: "line 2: the row has too many fields"},
 		{name: "a space after each", input: "a, b, c\n1, \"x, y\", \n2,  z, 3\n", want: "a|b|c / 1|x, y|∅ / 2| z|3"},
@@ -86,11 +96,11 @@ func TestTheHeaderIsFoundBelowTitles(t *testing.T) {
 		{name: "given as the title", input: "Stock,\n" + rows, opts: Options{HeaderRow: 1}, want: "Stock| / " + stock},
 		{name: "given as a blank line", input: "\n" + rows, opts: Options{HeaderRow: 1}, fails: "line 1 is blank"},
 		{name: "none", input: "B7,4\nC2,\n", opts: Options{NoHeader: true}, want: "| / B7|4 / C2|∅"},
-		{name: "none, unannounced", input: "B7,4\nC2,5\n", want: "B7|4 / C2|5", warns: "--no-header"},
-		{name: "units", input: "sku,qty\n,kg\nB7,4\nC2,5\n", want: "sku|qty / ∅|kg / B7|4 / C2|5", warns: "--header-row 1 --range 3:"},
+		{name: "none, unannounced", input: "B7,4\nC2,5\n", want: "B7|4 / C2|5", warns: "`NoHeader`"},
+		{name: "units", input: "sku,qty\n,kg\nB7,4\nC2,5\n", want: "sku|qty / ∅|kg / B7|4 / C2|5", warns: "`HeaderRow: 1` `Range: \"3:\"`"},
 		{name: "units left out", input: "sku,qty\n,kg\nB7,4\nC2,5\n", opts: Options{HeaderRow: 1, Range: "3:"}, want: stock},
 		{name: "two files joined", input: rows + "\ufeff" + rows, want: stock + " / \ufeff" + stock, warns: "line 4 repeats the header"},
-		{name: "totals", input: rows + "Total:,9\n", want: stock + " / Total:|9", warns: "line 4 looks like a row of totals and was read as data; to leave it out, use --range 1:3"},
+		{name: "totals", input: rows + "Total:,9\n", want: stock + " / Total:|9", warns: "line 4 looks like a row of totals and was read as data; to leave it out, use `Range: \"1:3\"`"},
 		{name: "totals left out", input: rows + "Total,9\n", opts: Options{Range: "1:3"}, want: stock},
 		{name: "a broken footer left out", input: rows + "\"\xa9 2024\n", opts: Options{Range: "1:3"}, want: stock},
 		{name: "a block", input: "x,y,z,w\n1,sku,qty,2\n1,B7,4\n1,C2,5,2,3\n1,2,3,4\n", opts: Options{Range: "b2:$C$4"}, want: stock},
@@ -105,16 +115,16 @@ func TestBlankRowsAndColumnsAreLeftOutAndNullsAreKept(t *testing.T) {
 		{name: "markers", input: "NA,b\nNA,\"NA\"\n-,NA\n", opts: Options{Null: []string{"NA", "-"}}, want: "NA|b / ∅|NA / ∅|∅"},
 		{name: "a marker in place of nothing", input: "a,b\nNA,\nx\n", opts: Options{Null: []string{"NA"}, PadRows: true}, want: "a|b / ∅| / x|∅"},
 		{name: "a marker beside nothing", input: "a,b\nNA,\n", opts: Options{Null: []string{"NA", ""}}, want: "a|b / ∅|∅"},
-		{name: "a dump's marker", input: "a\tb\n1\t\\N\n", want: `a|b / 1|\N`, warns: `line 2 has \N, which was read as text; if it means NULL, use --null '\N'`},
+		{name: "a dump's marker", input: "a\tb\n1\t\\N\n", want: `a|b / 1|\N`, warns: "line 2 has \\N, which was read as text; if it means NULL, use `Null: \"\\\\N\"`"},
 		{name: "the empty marker", input: "a,b\n1,\"\"\n", opts: Options{Null: []string{""}}, want: "a|b / 1|∅"},
 		{name: "all quoted", input: `"a","b"` + "\n" + `"1",""`, want: "a|b / 1|∅"},
 		{name: "all quoted, with a marker", input: `"a","b"` + "\n" + `"NA",""`, opts: Options{Null: []string{"NA"}}, want: "a|b / ∅|"},
 		{name: "all quoted but NULL", input: `"a","b"` + "\n" + `,""`, want: "a|b / ∅|"},
 		{name: "blank lines", input: "sku,qty\n\nB7,4\n  \nC2,5\n\n\n", want: stock},
 		{name: "one column", input: "a\nx\n\n \n\\.\n\n", want: `a / x / ∅ /   / \. / ∅`},
-		{name: "one column, skipping", input: "a\nx\n\n", opts: Options{BlankRows: SkipBlankRows}, want: "a / x"},
+		{name: "one column, skipping", input: "a\nx\n\n", opts: Options{BlankRows: read.SkipBlankRows}, want: "a / x"},
 		{name: "bare delimiters", input: "sku,qty\nB7,4\nC2,5\n,\n,\n", want: stock, warns: "line 4 and 1 more have no values and were skipped"},
-		{name: "kept", input: "a,b\n,\n\n", opts: Options{BlankRows: KeepBlankRows}, want: "a|b / ∅|∅"},
+		{name: "kept", input: "a,b\n,\n\n", opts: Options{BlankRows: read.KeepBlankRows}, want: "a|b / ∅|∅"},
 		{name: "expected", input: "a,b\n,\n", nullRows: true, want: "a|b / ∅|∅", warns: "line 2 has no values and was imported as NULLs"},
 		{name: "expected, from a spreadsheet", input: "a,b\r\n,\r\n", nullRows: true, want: "a|b", warns: "skipped"},
 		{name: "expected, with a mark", input: "\ufeffa,b\n,\n", nullRows: true, want: "a|b / ∅|∅", warns: "imported as NULLs"},
@@ -124,8 +134,8 @@ func TestBlankRowsAndColumnsAreLeftOutAndNullsAreKept(t *testing.T) {
 		{name: "a delimiter after each row", input: "sku,qty\nB7,4,\nC2,5,\n", want: stock},
 		{name: "a named empty column", input: "a,b\n1,\n", want: "a|b / 1|∅"},
 		{name: "values with no heading", input: "a,\n1,2\n", want: "a| / 1|2"},
-		{name: "a late value with no heading", input: "a,\n" + strings.Repeat("x,\n", sampleRows) + "y,2\n",
-			want: "a" + strings.Repeat(" / x", sampleRows) + " / y!", fails: "line 102: the row has a value in a column with no heading"},
+		{name: "a late value with no heading", input: "a,\n" + strings.Repeat("x,\n", header.SampleRows) + "y,2\n",
+			want: "a" + strings.Repeat(" / x", header.SampleRows) + " / y!", fails: "line 102: the row has a value in a column with no heading"},
 	})
 }
 

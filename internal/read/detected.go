@@ -9,9 +9,16 @@ import (
 
 // Detected describes how the input is read.
 type Detected struct {
-	Format Format
+	// Format is the name of a [Decoder].
+	Format string
 	Gzip   bool
-	// Encoding is empty for a workbook.
+	// EndMark reports that the file would be refused if it were cut short.
+	EndMark bool
+	// Pipe reports a stream, which cannot be checked for changes.
+	Pipe bool
+	// JSONStrings reports that text cells are JSON's strings.
+	JSONStrings bool
+	// Encoding is empty unless the file is text.
 	Encoding string
 	// Delimiter is 0 unless the format is CSV or TSV.
 	Delimiter byte
@@ -25,6 +32,8 @@ type Detected struct {
 	OtherSheets []string
 	// HeaderRow is 0 if there is no header row.
 	HeaderRow int64
+
+	unit string // as in layout
 }
 
 // Lines returns the description for people, as "name: value" lines.
@@ -38,33 +47,23 @@ func (d Detected) Lines() []string {
 	add(!d.Gzip, "format: %s", d.Format)
 	add(d.Gzip, "format: %s, gzipped", d.Format)
 	add(d.Encoding != "", "encoding: %s", d.Encoding)
-	add(d.Delimiter != 0 && !d.Spaced, "delimiter: %s", delimiterName(d.Delimiter))
-	add(d.Spaced, "delimiter: %s and a space", delimiterName(d.Delimiter))
+	add(d.Delimiter != 0 && !d.Spaced, "delimiter: %s", DelimiterName(d.Delimiter))
+	add(d.Spaced, "delimiter: %s and a space", DelimiterName(d.Delimiter))
 	add(d.AllQuoted, "quotes: on every field")
 	add(d.Sheet != "", "sheet: %q", d.Sheet)
-	add(len(d.OtherSheets) > 0, "other sheets: %s", quoteAll(d.OtherSheets))
-	add(d.HeaderRow > 0, "header: %s %d", d.rowWord(), d.HeaderRow)
+	add(len(d.OtherSheets) > 0, "other sheets: %s", QuoteAll(d.OtherSheets))
+	add(d.HeaderRow > 0, "header: %s %d", d.unit, d.HeaderRow)
 	return lines
 }
 
-func (d Detected) rowWord() string {
-	switch d.Format {
-	case XLSX:
-		return "row"
-	case JSON:
-		return "record"
-	default:
-		return "line"
-	}
-}
-
-func delimiterName(delimiter byte) string {
+// DelimiterName returns what people call a delimiter.
+func DelimiterName(delimiter byte) string {
 	names := map[byte]string{',': "comma", ';': "semicolon", '\t': "tab", '|': "pipe"}
 	return cmp.Or(names[delimiter], strconv.QuoteRune(rune(delimiter)))
 }
 
-// quoteAll lists the first few names.
-func quoteAll(names []string) string {
+// QuoteAll lists the first few names.
+func QuoteAll(names []string) string {
 	const most = 20
 	var quoted []string
 	for _, name := range names[:min(len(names), most)] {

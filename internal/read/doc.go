@@ -1,18 +1,22 @@
-// Package read opens a file of rows as people save it, and gives named
-// columns of raw cells.
+// Package read turns the bytes of a file into named columns of raw cells. It
+// knows no format: it is handed a [Decoder] for each that the file may be in.
 //
 // [Open] works in three steps. It tells the container, the encoding and the
-// format from the first bytes. It samples the first rows to find the delimiter,
-// the header and the columns that are in use. Then it starts again from the
-// top, and [Input.Next] streams the rows with no allocation. A pipe is recorded
-// for as long as it may have to be read again.
+// format from the first bytes, and the format says what the [File] holds. It
+// samples the first rows to find the header and the columns that are in use;
+// package header has those rules. Then it starts again from the top, and
+// [Input.Next] streams the rows with no allocation. A pipe is recorded for as
+// long as it may have to be read again.
 //
 // Detection leaves a clean file as it is. Whatever it skips, it reports in
 // [Input.Warnings]; what reads two ways equally well, it refuses, naming the
-// flag of decant import that settles it.
+// option that settles it.
 //
-// Cells from CSV are NULL or text. Cells from JSON are also booleans, decimals
-// as they were written, and nested JSON. Cells from a workbook are NULL, text,
-// booleans, decimals with no exponent, dates, times and timestamps. All text is
-// valid UTF-8, and none is trimmed.
+// A cell is of whatever kind its format has: in CSV it is NULL or text, and in a
+// workbook it may also be a boolean, a decimal with no exponent, a date, a time
+// or a timestamp. All text is valid UTF-8, and none is trimmed.
+//
+// An error about the file is of the kind [diag.ErrBadFile], and has a code. One
+// about an option is of the kind [diag.ErrOption]. A failure of the caller's own
+// reader, or of the context, has no kind.
 package read

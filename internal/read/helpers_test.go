@@ -1,9 +1,11 @@
-package read
+package read_test
 
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"compress/gzip"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -14,10 +16,44 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/decant-db/decant/format/csv"
+	"github.com/decant-db/decant/format/json"
+	"github.com/decant-db/decant/format/xlsx"
+	"github.com/decant-db/decant/internal/codec"
+	"github.com/decant-db/decant/internal/diag"
+	"github.com/decant-db/decant/internal/read"
 	"github.com/decant-db/decant/table"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+// Options is spelled often enough to earn a short name.
+type Options = read.Options
+
+const (
+	gzipMagic = "\x1f\x8b"
+	zipMagic  = "PK\x03\x04"
+	oleMagic  = "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+)
+
+// withFormats returns a copy of opts, which may be nil, with the formats that these tests use.
+func withFormats(opts *Options) *Options {
+	opts = new(*cmp.Or(opts, &Options{}))
+	opts.Formats = codec.Decoders(xlsx.Format(), csv.Format(), csv.TSVFormat(), json.Format(), json.LinesFormat())
+	return opts
+}
+
+func openFile(ctx context.Context, r io.Reader, opts *Options) (*read.Input, error) {
+	return read.Open(ctx, r, withFormats(opts))
+}
+
+func messages(warnings []diag.Warning) string {
+	var lines []string
+	for _, warning := range warnings {
+		lines = append(lines, warning.Message)
+	}
+	return strings.Join(lines, "\n")
+}
 
 // pipe hides everything but Read.
 type pipe struct{ io.Reader }
@@ -48,7 +84,7 @@ func runCases(t *testing.T, cases []readCase) {
 
 func (c *readCase) check(t *testing.T, r io.Reader) {
 	t.Helper()
-	got, problem, warnings := c.read(t, r)
+	got, problem, warnings := c.run(t, r)
 	if got != c.want {
 		t.Fatalf("read %q, want %q (problem %q)", got, c.want, problem)
 	}
@@ -60,9 +96,12 @@ func (c *readCase) check(t *testing.T, r io.Reader) {
 	}
 }
 
-func (c *readCase) read(t *testing.T, r io.Reader) (text, problem, warnings string) {
-	in, err := Open(t.Context(), r, &c.opts)
+func (c *readCase) run(t *testing.T, r io.Reader) (text, problem, warnings string) {
+	in, err := openFile(t.Context(), r, &c.opts)
 	if err != nil {
+		if errors.Is(err, diag.ErrOption) == (errors.Is(err, diag.ErrBadFile) && diag.CodeOf(err, "") != "") {
+			t.Errorf("%v is not of one kind, with a code if that is a bad file", err)
+		}
 		return "", err.Error(), ""
 	}
 	defer in.Close()
@@ -70,10 +109,10 @@ func (c *readCase) read(t *testing.T, r io.Reader) (text, problem, warnings stri
 		in.ExpectNullRows()
 	}
 	text, problem = readAll(in)
-	return text, problem, strings.Join(in.Warnings(), "\n")
+	return text, problem, messages(in.Warnings())
 }
 
-func readAll(in *Input) (text, problem string) {
+func readAll(in *read.Input) (text, problem string) {
 	lines := []string{strings.Join(in.Header(), "|")}
 	for {
 		row, err := in.Next()

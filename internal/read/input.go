@@ -5,64 +5,54 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/decant-db/decant/internal/read/scan"
-	"github.com/decant-db/decant/internal/read/scan/workbook"
+	"github.com/decant-db/decant/internal/diag"
+	"github.com/decant-db/decant/internal/read/grid"
+	"github.com/decant-db/decant/internal/read/header"
 	"github.com/decant-db/decant/table"
 )
 
 // A Fault is something wrong with one row, after which reading can go on. Its
 // Column is the index of the cell at fault, or -1 for the row as a whole.
-type Fault = scan.Fault
+type Fault = grid.Fault
 
-// A record is a row as its format has it, before the header gives it a shape.
-// Its columns count from the edge of the file.
-type record struct {
-	number     int64
-	cells      table.Row
-	faults     []Fault
-	quoted     []int // in order
-	uncomputed []int
-	sums       bool
-	spanning   []byte // in CSV, the text of a record of several lines
-	ending     byte   // in CSV, the first byte of the line ending
-}
-
-// A grid makes one pass over the records of a file.
-type grid interface {
-	// next lends the next record, or returns io.EOF.
-	next() (*record, error)
-	close()
-}
-
-// An Input is an open file of rows. It is for one goroutine at a time.
+// An Input is an open table of a file. It is for one goroutine at a time.
 type Input struct {
-	opts     Options
-	area     area
-	source   *source
-	unpacked *source // a gzipped workbook
-	charset  charset
-	sepLine  bool // the first line declares the delimiter
-	openGrid func() (grid, error)
-	detected Detected
-	layout   layout
-	notes    []string // the warnings that Open found
-	nullRows bool     // ExpectNullRows was called
+	file        *File
+	opts        *Options
+	area        area
+	finder      *header.Finder
+	openRecords grid.Opener
+	detected    Detected
+	layout      layout
+	warnings    []diag.Warning // those that were found on opening
+	nullRows    bool           // ExpectNullRows was called
 	// plainRead reports a format's Read, which has no option for blank rows.
 	plainRead bool
 	// emptyIsText reports CSV in which a marker has taken over from the empty field.
 	emptyIsText bool
 
-	grid     grid
-	err      error // ends the pass
+	records  grid.Reader // nil outside a pass
+	err      error       // ends the pass
 	row      table.Row
 	number   int64
 	faults   []Fault
 	surplus  table.Row
-	pending  *record // follows blank rows that the file leaves out
-	absent   record  // stands for one of them
-	tally    tally   // of this pass
-	complete *tally  // of a pass that reached the end
+	pending  *grid.Record // follows blank rows that the file leaves out
+	absent   grid.Record  // stands for one of them
+	tally    tally        // of this pass
+	complete *tally       // of a pass that reached the end
 }
+
+// Name returns the file's name, for messages.
+func (in *Input) Name() string { return in.file.name }
+
+// DeclaredTypes returns a PostgreSQL type for each heading, or nil if the file
+// declares none.
+func (in *Input) DeclaredTypes() []string { return in.layout.types }
+
+// CheckUnchanged refuses a file whose size or modification time has changed
+// since it was opened. Call it just before the rows are committed.
+func (in *Input) CheckUnchanged() error { return in.file.classify(in.file.source.checkUnchanged()) }
 
 // Header returns the headings as they stand in the file, so they may be empty or
 // repeated. With no header row they are all empty.
@@ -88,11 +78,11 @@ func (in *Input) Next() (table.Row, error) {
 		r, err := in.nextRecord()
 		switch {
 		case err != nil:
-			in.endPass(in.classify(err))
-		case r.number > in.area.LastRow:
+			in.endPass(in.file.classify(err))
+		case r.Number > in.area.LastRow:
 			// A sheet's merged ranges and its checksum come after its last row.
-			in.number = r.number
-		case r.number >= in.layout.firstRow && in.shape(r):
+			in.number = r.Number
+		case r.Number >= in.layout.firstRow && in.shape(r):
 			return in.row, nil
 		}
 	}
@@ -101,20 +91,27 @@ func (in *Input) Next() (table.Row, error) {
 
 // nextRecord also makes up the blank rows that a sheet leaves out, if they are
 // to be kept.
-func (in *Input) nextRecord() (*record, error) {
-	if in.opts.BlankRows != KeepBlankRows || in.detected.Format != XLSX {
-		return in.grid.next()
+func (in *Input) nextRecord() (*grid.Record, error) {
+	if in.records == nil {
+		records, err := in.openRecords()
+		if err != nil {
+			return nil, err
+		}
+		in.records = records
+	}
+	if in.opts.BlankRows != KeepBlankRows || !in.layout.sheet {
+		return in.records.Next()
 	}
 	if in.pending == nil {
-		r, err := in.grid.next()
+		r, err := in.records.Next()
 		if err != nil {
 			return nil, err
 		}
 		in.pending = r
 	}
 	r := in.pending
-	if next := max(in.number+1, in.layout.firstRow); next < r.number {
-		in.absent.number = next
+	if next := max(in.number+1, in.layout.firstRow); next < r.Number {
+		in.absent.Number = next
 		return &in.absent, nil
 	}
 	in.pending = nil
@@ -125,9 +122,16 @@ func (in *Input) endPass(err error) {
 	if in.err = err; errors.Is(err, io.EOF) {
 		complete := in.tally
 		in.complete = &complete
-		in.source.position.Store(max(in.source.size.Load(), in.source.position.Load()))
+		in.file.source.position.Store(max(in.file.source.size.Load(), in.file.source.position.Load()))
 	}
-	in.grid.close()
+	in.closeRecords()
+}
+
+func (in *Input) closeRecords() {
+	if in.records != nil {
+		in.records.Close()
+		in.records = nil
+	}
 }
 
 // Faults lends what is wrong with the current row. A cell at fault holds its text.
@@ -142,15 +146,23 @@ func (in *Input) Row() int64 { return in.number }
 
 // RowPosition names a row by its number: "line 7", "row 7" or "record 7".
 func (in *Input) RowPosition(row int64) string {
-	return fmt.Sprintf("%s %d", in.detected.rowWord(), row)
+	return fmt.Sprintf("%s %d", in.layout.unit, row)
 }
 
 // CellPosition names a cell: "cell C7" in a workbook, and otherwise its row.
 func (in *Input) CellPosition(row int64, column int) string {
-	if in.detected.Format != XLSX || column < 0 {
+	if column < 0 {
 		return in.RowPosition(row)
 	}
-	return "cell " + workbook.CellName(row, in.layout.first+column)
+	return in.position(row, in.layout.first+column)
+}
+
+// position is CellPosition for a column that counts from the edge of the file.
+func (in *Input) position(row int64, column int) string {
+	if !in.layout.sheet || column < 0 {
+		return in.RowPosition(row)
+	}
+	return "cell " + grid.CellName(row, column)
 }
 
 // Rewind goes back to before the first row. A pipe needs [Options.Rewind].
@@ -158,20 +170,8 @@ func (in *Input) Rewind() error {
 	if errors.Is(in.err, errClosed) {
 		return errClosed
 	}
-	in.grid.close()
-	if err := in.start(); err != nil {
-		in.err = in.classify(err)
-	}
-	return in.err
-}
-
-func (in *Input) start() error {
-	grid, err := in.openGrid()
-	if err != nil {
-		return err
-	}
-	in.grid, in.err, in.pending, in.number, in.tally = grid, nil, nil, 0, tally{}
-	in.row = make(table.Row, len(in.layout.header))
+	in.closeRecords()
+	in.err, in.pending, in.number, in.tally = nil, nil, 0, tally{}
 	return nil
 }
 
@@ -181,7 +181,7 @@ func (in *Input) Detected() Detected { return in.detected }
 // Progress returns how far into the file this pass is, and the file's size, which
 // is 0 while it is unknown. It may be called from any goroutine.
 func (in *Input) Progress() (read, total int64) {
-	return in.source.position.Load(), in.source.size.Load()
+	return in.file.source.position.Load(), in.file.source.size.Load()
 }
 
 var errClosed = errors.New("the input is closed")
@@ -192,12 +192,7 @@ func (in *Input) Close() error {
 		return nil
 	}
 	in.err = errClosed
-	if in.grid != nil {
-		in.grid.close()
-	}
-	in.source.close()
-	if in.unpacked != nil {
-		in.unpacked.close()
-	}
+	in.closeRecords()
+	in.file.close()
 	return nil
 }

@@ -1,4 +1,4 @@
-package read
+package read_test
 
 import (
 	"fmt"
@@ -20,8 +20,8 @@ func TestJSONKeysBecomeColumns(t *testing.T) {
 		{name: "Python's numbers", input: `{"a":NaN,"b":-Infinity,"c":Infinity}`, want: "a|b|c / NaN|-Infinity|Infinity"},
 		{name: "markers", input: `{"a":"NA","b":-999}`, opts: Options{Null: []string{"NA", "-999"}}, want: "a|b / ∅|∅"},
 		{name: "no records", input: "[]\n"},
-		{name: "no lines", opts: Options{Format: JSONL}},
-		{name: "a wrapper", input: `{"n":1,"data":[{"a":1}]}`, want: `n|data / 1|[{"a":1}]`, warns: `--sheet "data"`},
+		{name: "no lines", opts: Options{Format: "jsonl"}},
+		{name: "a wrapper", input: `{"n":1,"data":[{"a":1}]}`, want: `n|data / 1|[{"a":1}]`, warns: "`Sheet: \"data\"`"},
 		{name: "within a wrapper", input: `{"n":{"data":[]},"data":[{"a":1}],"z":0}`, opts: Options{Sheet: "data"}, want: "a / 1"},
 		{name: "pages", input: "{\"data\":[{\"a\":1}],\"next\":2}\n{\"data\":[]}{\"data\":[{\"a\":2}]}", opts: Options{Sheet: "data"}, want: "a / 1 / 2"},
 		{name: "a page that failed", input: "{\"data\":[{\"a\":1}]}\n{\"error\":429}", opts: Options{Sheet: "data"}, fails: "line 2: expected an object with an array"},

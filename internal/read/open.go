@@ -2,109 +2,132 @@ package read
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"errors"
 	"io"
-	"strings"
+	"slices"
+
+	"github.com/decant-db/decant/internal/diag"
+	"github.com/decant-db/decant/internal/read/charset"
 )
 
 // Open detects what r holds, and finds its header. The context governs the Input
 // until it is closed. Neither Open nor Close closes r.
 func Open(ctx context.Context, r io.Reader, opts *Options) (*Input, error) {
-	in := &Input{}
-	if opts != nil {
-		in.opts = *opts
+	opts = new(*opts)
+	if err := opts.check(); err != nil {
+		return nil, err
 	}
-	err := in.opts.check()
+	area, err := parseRange(opts.Range)
 	if err != nil {
 		return nil, err
 	}
-	if in.area, err = parseRange(in.opts.Range); err != nil {
-		return nil, err
-	}
-	in.source = newOuterSource(ctx, r, in.opts.TempDir)
-	if err = in.detect(); err == nil {
-		in.source.recording = in.opts.Rewind
-		err = in.start()
+	f := &File{name: opts.Name, opts: opts, area: area, source: newOuterSource(ctx, r, opts.TempDir)}
+	var in *Input
+	if err = f.detect(); err == nil {
+		in, err = newInput(f)
 	}
 	if err != nil {
-		return nil, errors.Join(in.classify(err), in.Close())
+		f.close()
+		return nil, f.classify(err)
 	}
+	f.source.recording = opts.Rewind
 	return in, nil
 }
 
-func (in *Input) detect() error {
-	start, err := head(in.content())
-	if err == nil && bytes.HasPrefix(start, []byte(gzipMagic)) {
-		in.detected.Gzip = true
-		start, err = head(in.content())
+var (
+	errEmpty   = CodeEmpty.Errorf("the file is empty; check what made it")
+	errArchive = unsupported("this is a ZIP archive and not a workbook; unpack it, and import the file inside")
+)
+
+// detect finds the file's format, and opens it.
+func (f *File) detect() error {
+	err := f.readHead(f.content())
+	if err == nil && bytes.HasPrefix(f.head, []byte(gzipMagic)) {
+		f.gzip = true
+		err = f.readHead(f.content())
 	}
-	if err == nil {
-		err = in.refuseBinary(start)
-	}
-	switch zipped, format := bytes.HasPrefix(start, []byte(zipMagic)), in.opts.Format; {
-	case err != nil:
+	if err != nil {
 		return err
-	case len(start) == 0 && format != JSONL:
+	}
+	archive, err := f.Zip()
+	if err != nil {
+		return err
+	}
+	given := f.opts.decoder(f.opts.Format)
+	if f.opts.Format != "" && given == nil {
+		return diag.Optionf("%s files cannot be read", f.opts.Format)
+	}
+	if matches := f.matches(true); len(matches) > 0 {
+		if found := matches[0].decoder; given != nil && given != found {
+			return diag.Optionf("the file is %s and not %s; leave out `Format`", found.Name, given.Name)
+		}
+		return f.open(matches[0].decoder)
+	}
+	if archive != nil {
+		return cmp.Or(refuseArchive(archive), errArchive)
+	}
+	if err := f.refuseBinary(f.head); err != nil {
+		return err
+	}
+	switch {
+	case len(f.head) == 0 && (given == nil || given.EndMark):
 		return errEmpty
-	case zipped && (format == "" || format == XLSX):
-		return in.openWorkbook()
-	case zipped:
-		return optionError("the file is a workbook or a ZIP archive, not %s; leave out --format", format)
-	case format == XLSX:
-		return optionError("the file is not an xlsx workbook; leave out --format")
-	}
-	if in.charset, err = charsetOf(start, in.opts.Encoding); err != nil {
-		return err
-	}
-	in.detected.Encoding = in.charset.name
-	switch in.opts.Format {
-	case JSON, JSONL:
-		return in.openJSON()
-	case CSV, TSV:
-		return in.openCSV()
+	case given != nil && given.Binary:
+		return diag.Optionf("the file is not %s; leave out `Format`", given.Name)
 	default:
-		return in.openText()
+		return f.openText(given)
 	}
 }
 
-var errEmpty = errors.New("the file is empty; check what made it")
+// openText opens the file as text, in the given format if that is not nil.
+func (f *File) openText(given *Decoder) (err error) {
+	if f.charset, err = charset.Choose(f.head, f.opts.Encoding); err != nil {
+		return err
+	}
+	if err := f.readHead(f.Text()); err != nil {
+		return err
+	}
+	if given != nil {
+		return f.open(given)
+	}
+	matches := f.matches(false)
+	if len(matches) == 0 {
+		return unsupported("the file is in none of the formats that can be read")
+	}
+	if err := refuseText(f.head); err != nil && matches[0].match < ByColumns {
+		return err
+	}
+	err = f.open(matches[0].decoder)
+	if err != nil && len(matches) > 1 && matches[1].match == ByColumns {
+		return f.open(matches[1].decoder)
+	}
+	return err
+}
 
-// openText opens text whose format was not given.
-func (in *Input) openText() error {
-	text, err := in.text()
-	if err != nil {
-		return err
-	}
-	start, err := head(text)
-	if err != nil {
-		return err
-	}
-	look, extension := lookOf(start), in.opts.extension()
-	if first := bytes.TrimSpace(start); look == looksDelimited && strings.HasPrefix(extension, ".json") &&
-		len(first) > 0 && (first[0] == '[' || first[0] == '{') {
-		look = mayBeJSON
-	}
-	switch {
-	case look == looksDelimited:
-		return in.openCSV()
-	case look == looksJSON:
-		// A column's name can be a bracket, but no such file is valid JSON.
-		if err := in.openJSON(); err == nil || !in.startsWithColumns() {
-			return err
+type formatMatch struct {
+	decoder *Decoder
+	match   Match
+}
+
+// matches lists the binary formats, or the text formats, that the file may be
+// in, from the best.
+func (f *File) matches(binary bool) (matches []formatMatch) {
+	for i := range f.opts.Formats {
+		if d := &f.opts.Formats[i]; d.Binary == binary && d.Recognize != nil {
+			if match := d.Recognize(f); match != NoMatch {
+				matches = append(matches, formatMatch{d, match})
+			}
 		}
-		return in.openCSV()
-	case in.startsWithColumns():
-		return in.openCSV()
-	case look == looksMarkup:
-		return errors.New("the file is HTML or XML, whatever its name; open it in a spreadsheet and save it as .xlsx, or give --format csv")
-	case look == looksFenced:
-		return errors.New("the file is wrapped in a Markdown code fence; remove the ``` lines")
-	case look == looksBinary:
-		return errors.New("the file is not a workbook, CSV or JSON: its first line holds NUL bytes; if it is text, give its --encoding")
-	case extension == ".csv" || extension == ".tsv":
-		return in.openCSV()
-	default:
-		return in.openJSON()
 	}
+	slices.SortStableFunc(matches, func(a, b formatMatch) int { return cmp.Compare(b.match, a.match) })
+	return matches
+}
+
+func (f *File) open(decoder *Decoder) error {
+	content, err := decoder.Open(f)
+	if err == nil {
+		f.decoder, f.opened = decoder, content
+	}
+	return err
 }

@@ -1,22 +1,10 @@
 package read
 
 import (
-	"path"
 	"slices"
-	"strings"
-)
+	"unicode/utf8"
 
-// A Format is a kind of file that [Open] can tell from the others. Its values are
-// those of decant.Format, which checks a user's.
-type Format string
-
-// The formats.
-const (
-	XLSX  Format = "xlsx"
-	CSV   Format = "csv"
-	TSV   Format = "tsv"
-	JSON  Format = "json"
-	JSONL Format = "jsonl"
+	"github.com/decant-db/decant/internal/diag"
 )
 
 // BlankRows says what becomes of a row whose cells are all NULL.
@@ -31,8 +19,11 @@ const (
 // Options override what [Open] would detect. The zero value detects everything.
 type Options struct {
 	// Name is the file's name, if it has one. Its extension only breaks ties.
-	Name   string
-	Format Format
+	Name string
+	// Formats are those that the file may be in.
+	Formats []Decoder
+	// Format names the one that it is in.
+	Format string
 	// Encoding names the encoding of text that has no byte order mark, such as
 	// "windows-1252". The default is UTF-8.
 	Encoding string
@@ -42,6 +33,9 @@ type Options struct {
 	// when the name of a destination's column starts with a space.
 	KeepSpaces bool
 
+	// BackslashEscapes reads \" and \\ in a quoted field as a quote and a backslash.
+	BackslashEscapes bool
+
 	// NoHeader makes the first row data.
 	NoHeader bool
 	// HeaderRow is the number of the header's row, or line, from 1.
@@ -49,6 +43,10 @@ type Options struct {
 	// Sheet is a sheet's name, or its position from 1. In JSON it is the key
 	// under which the outermost object holds the array of records.
 	Sheet string
+	// Sheets names several sheets, and AllSheets takes all that are visible and
+	// not empty. Each is a part of a [Batch].
+	Sheets    []string
+	AllSheets bool
 	// Range is the block to read, header included: "B3:F200", "B3:F", "B:F",
 	// "3:200" or "B3". In CSV, rows are lines.
 	Range string
@@ -62,6 +60,8 @@ type Options struct {
 	// PadRows accepts CSV rows with too few fields, and fills them with NULL.
 	PadRows   bool
 	BlankRows BlankRows
+	// SkipTotals leaves out rows of totals, and notes below the table.
+	SkipTotals bool
 
 	// TableName is that of the destination, without its schema. A sheet of that
 	// name is the one to read, unless Sheet says otherwise.
@@ -80,23 +80,31 @@ type Options struct {
 
 func (o *Options) check() error {
 	switch {
-	case o.Delimiter != 0 && !isDelimiter(o.Delimiter):
-		return optionError("--delimiter %q is not an ASCII character other than a quote or a line ending", o.Delimiter)
+	case o.Delimiter != 0 && !IsDelimiter(o.Delimiter):
+		return diag.Optionf("the delimiter %q is not an ASCII character other than a quote or a line ending", o.Delimiter)
 	case !slices.Contains([]BlankRows{"", KeepBlankRows, SkipBlankRows}, o.BlankRows):
-		return optionError("--blank-rows %q is not keep or skip", o.BlankRows)
+		return diag.Optionf("`BlankRows: %q` is not keep or skip", o.BlankRows)
 	case o.HeaderRow < 0:
-		return optionError("--header-row counts from 1")
+		return diag.Optionf("`HeaderRow` counts from 1")
 	case o.HeaderRow > 0 && o.NoHeader:
-		return optionError("--header-row and --no-header contradict each other")
+		return diag.Optionf("`HeaderRow` and `NoHeader` contradict each other")
 	default:
 		return nil
 	}
 }
 
-// hasOtherNull reports that NULL is spelled in some way other than as nothing.
-func (o *Options) hasOtherNull() bool { return len(o.Null) > 0 && !slices.Contains(o.Null, "") }
+// HasOtherNull reports that NULL is spelled in some way other than as nothing.
+func (o *Options) HasOtherNull() bool { return len(o.Null) > 0 && !slices.Contains(o.Null, "") }
 
-// extension returns that of Name in lower case, before any .gz.
-func (o *Options) extension() string {
-	return path.Ext(strings.TrimSuffix(strings.ToLower(o.Name), ".gz"))
+// IsDelimiter reports whether c can separate fields.
+func IsDelimiter(c rune) bool {
+	return 0 < c && c < utf8.RuneSelf && c != '"' && c != '\r' && c != '\n'
+}
+
+// decoder returns the format with the given name, or nil.
+func (o *Options) decoder(name string) *Decoder {
+	if i := slices.IndexFunc(o.Formats, func(d Decoder) bool { return d.Name == name }); i >= 0 {
+		return &o.Formats[i]
+	}
+	return nil
 }

@@ -64,7 +64,7 @@ func readsBack(t *testing.T, file []byte, names []string, null string, rows []ta
 	if null != "" {
 		markers = append(markers, null)
 	}
-	in, err := read.Open(t.Context(), bytes.NewReader(file), &read.Options{
+	in, err := openFile(t.Context(), bytes.NewReader(file), &read.Options{
 		Null:       markers,
 		IsColumn:   func(heading string) bool { return slices.Contains(names, heading) },
 		KeepSpaces: slices.ContainsFunc(names, func(name string) bool { return name[0] == ' ' }),

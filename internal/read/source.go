@@ -24,7 +24,9 @@ type source struct {
 	size     atomic.Int64 // 0 until it is known
 	position atomic.Int64 // where the latest read ended
 
-	file io.ReaderAt // nil for a stream
+	file io.ReaderAt                 // nil for a stream
+	stat func() (fs.FileInfo, error) // nil unless it is a regular file
+	info fs.FileInfo                 // when it was opened
 
 	stream    io.Reader
 	streamErr error
@@ -36,6 +38,12 @@ type source struct {
 
 func newSource(ctx context.Context, r io.Reader, tempDir string) *source {
 	s := &source{ctx: ctx, spool: spool.New(spoolMemory, spoolDisk, tempDir), release: func() {}}
+	// The file is looked at before it is measured, so that no change falls between.
+	if file, ok := r.(fs.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			s.stat, s.info = file.Stat, info
+		}
+	}
 	if section := randomAccess(r); section != nil {
 		s.file = section
 		s.size.Store(section.Size())
@@ -114,7 +122,7 @@ func (s *source) read(from io.ReaderAt, p []byte, offset int64) (int, error) {
 	n, err := from.ReadAt(p, offset)
 	s.position.Store(offset + int64(n))
 	if errors.Is(err, io.EOF) && offset+int64(n) < s.size.Load() {
-		err = errors.New("the file got shorter while it was being read")
+		return n, CodeChanged.Errorf("the file got shorter while it was being read; import it once it is complete")
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		err = readError{err}
@@ -147,9 +155,33 @@ func (s *source) drain() error {
 	if s.file != nil {
 		return nil
 	}
-	_, err := io.Copy(io.Discard, &sourceReader{s, s.taken})
+	if _, err := io.Copy(io.Discard, &sourceReader{s, s.taken}); err != nil {
+		return err
+	}
 	s.file = io.NewSectionReader(s.spool, 0, s.spool.Size())
-	return err
+	return nil
+}
+
+var errChanged = CodeChanged.Errorf("the file changed while it was being read; import it once it is complete")
+
+// checkUnchanged compares a file's size and modification time with those that
+// it had when it was opened.
+func (s *source) checkUnchanged() error {
+	if s.stat == nil {
+		return nil
+	}
+	info, err := s.stat()
+	if err != nil {
+		return readError{err}
+	}
+	if !isUnchanged(s.info, info) {
+		return errChanged
+	}
+	return nil
+}
+
+func isUnchanged(before, after fs.FileInfo) bool {
+	return after.Size() == before.Size() && after.ModTime().Equal(before.ModTime())
 }
 
 func (s *source) close() {

@@ -1,4 +1,4 @@
-package read
+package read_test
 
 import (
 	"compress/gzip"
@@ -13,8 +13,10 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"github.com/decant-db/decant/format/json"
+	"github.com/decant-db/decant/internal/diag"
+	"github.com/decant-db/decant/internal/read"
 	"github.com/decant-db/decant/internal/read/scan"
-	"github.com/decant-db/decant/internal/read/scan/workbook"
 	"github.com/decant-db/decant/pool/pooltest"
 	"github.com/decant-db/decant/table"
 )
@@ -34,9 +36,9 @@ func samples(rows int) map[string]string {
 	}
 }
 
-func open(t testing.TB, r io.Reader, opts *Options) *Input {
+func open(t testing.TB, r io.Reader, opts *Options) *read.Input {
 	t.Helper()
-	in, err := Open(t.Context(), r, opts)
+	in, err := openFile(t.Context(), r, opts)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -44,7 +46,7 @@ func open(t testing.TB, r io.Reader, opts *Options) *Input {
 	return in
 }
 
-func countRows(in *Input) (rows int, err error) {
+func countRows(in *read.Input) (rows int, err error) {
 	for ; ; rows++ {
 		if _, err := in.Next(); errors.Is(err, io.EOF) {
 			return rows, nil
@@ -107,15 +109,15 @@ func TestWarningsAreThoseOfOnePass(t *testing.T) {
 	readAll(in)
 	want := in.Warnings()
 	if err := in.Rewind(); err != nil || len(want) != 2 || !slices.Equal(in.Warnings(), want) {
-		t.Fatalf("got %q and %v after %q", in.Warnings(), err, want)
+		t.Fatalf("got %v and %v after %v", in.Warnings(), err, want)
 	}
 	if readAll(in); !slices.Equal(in.Warnings(), want) {
-		t.Fatalf("got %q, want %q", in.Warnings(), want)
+		t.Fatalf("got %v, want %v", in.Warnings(), want)
 	}
 }
 
 func TestALargePipeIsSpooledOnlyForASecondPassAndLeavesNothing(t *testing.T) {
-	const rows = spoolMemory / 1000
+	const rows = read.SpoolMemory / 1000
 	input := "a,b\n" + strings.Repeat("1,"+strings.Repeat("x", 2000)+"\n", rows)
 	dir := t.TempDir()
 	in := open(t, pipe{strings.NewReader(input)}, &Options{Rewind: true, TempDir: dir})
@@ -151,12 +153,12 @@ func TestAFailedReadIsNeitherTheEndNorDamage(t *testing.T) {
 	for format, input := range samples(5000) {
 		for _, size := range []int{0, 10, len(input) - 1} {
 			r := io.MultiReader(strings.NewReader(input[:size]), iotest.ErrReader(fmt.Errorf("connection lost: %w", io.EOF)))
-			in, err := Open(t.Context(), r, nil)
+			in, err := openFile(t.Context(), r, nil)
 			if err == nil {
 				_, err = countRows(in)
 				in.Close()
 			}
-			if _, damage := errors.AsType[*Error](err); damage || !errors.Is(err, io.ErrUnexpectedEOF) {
+			if errors.Is(err, diag.ErrBadFile) || !errors.Is(err, io.ErrUnexpectedEOF) {
 				t.Errorf("%s, failing after %d bytes, gives %v", format, size, err)
 			}
 		}
@@ -178,13 +180,13 @@ func TestAFileCutAtAnyByteDoesNotPassForWhole(t *testing.T) {
 		opts  Options
 	}{
 		{input: first + named("3,4\n")},
-		{input: named(`{"a":1}`), opts: Options{Format: JSONL}},
+		{input: named(`{"a":1}`), opts: Options{Format: "jsonl"}},
 		{input: `[{"a":1},{"a":[2,"x"]}]`},
 		{input: `{"n":0,"data":[{"a":1}],"more":false}`, opts: Options{Sheet: "data"}},
 		{input: book(sheet("a|b", "1|2"))},
 	} {
 		for size := len(zipMagic); size < len(c.input); size++ {
-			in, err := Open(t.Context(), strings.NewReader(c.input[:size]), &c.opts)
+			in, err := openFile(t.Context(), strings.NewReader(c.input[:size]), &c.opts)
 			if err == nil {
 				_, err = countRows(in)
 				in.Close()
@@ -215,7 +217,7 @@ func TestAFileThatShrinksIsNotTakenToHaveEnded(t *testing.T) {
 }
 
 func TestASourceOpensAFileAgainButNotAStream(t *testing.T) {
-	empty := Source(strings.NewReader(""), Options{Format: JSONL}, nil)
+	empty := json.Read(strings.NewReader(""), nil)
 	for range 2 {
 		for _, err := range table.Rows(t.Context(), empty) {
 			t.Errorf("an empty file gives a row, or %v", err)
@@ -223,7 +225,7 @@ func TestASourceOpensAFileAgainButNotAStream(t *testing.T) {
 	}
 	const input = `{"a":1}`
 	for r, again := range map[io.Reader]bool{strings.NewReader(input): true, pipe{strings.NewReader(input)}: false} {
-		source := Source(r, Options{Format: JSONL}, nil)
+		source := json.Read(r, nil)
 		for _, want := range []bool{true, again} {
 			rows := 0
 			for _, err := range table.Rows(t.Context(), source) {
@@ -242,14 +244,14 @@ func TestKeysAndMergedRangesStopAtTheirLimits(t *testing.T) {
 	if testing.Short() || !pooltest.CountsAllocs {
 		t.Skip("too slow for a short or instrumented run")
 	}
-	key := strings.Repeat("k", maxKeyBytes/2-1)
+	key := strings.Repeat("k", (16<<20)/2-1)
 	atLimit := `{"a` + key + `":1}` + "\n" + `{"b` + key + `":1}` + "\n"
 	open(t, strings.NewReader(atLimit), nil)
-	if _, err := Open(t.Context(), strings.NewReader(atLimit+`{"c":1}`), nil); err == nil || !strings.Contains(err.Error(), "line 3: the records have more than the limit") {
+	if _, err := openFile(t.Context(), strings.NewReader(atLimit+`{"c":1}`), nil); err == nil || !strings.Contains(err.Error(), "line 3: the records have more than the limit") {
 		t.Errorf("one byte more of keys gives %v", err)
 	}
-	merged := book(sheet("a") + strings.Repeat(`<mergeCell ref="A1:B1"/>`, workbook.MaxMerges+1))
-	if _, err := Open(t.Context(), strings.NewReader(merged), &Options{FillMerged: true}); err == nil || !strings.Contains(err.Error(), "limit of 4194304 merged ranges") {
+	merged := book(sheet("a") + strings.Repeat(`<mergeCell ref="A1:B1"/>`, read.MaxMerges+1))
+	if _, err := openFile(t.Context(), strings.NewReader(merged), &Options{FillMerged: true}); err == nil || !strings.Contains(err.Error(), "limit of 4194304 merged ranges") {
 		t.Errorf("one merged range too many gives %v", err)
 	}
 }
@@ -262,7 +264,7 @@ func TestTheEndOfTheContextFreesAReadOfASilentPipe(t *testing.T) {
 		_, _ = io.WriteString(w, "a,b\n")
 		cancel()
 	}()
-	if _, err := Open(ctx, r, nil); !errors.Is(err, context.Canceled) {
+	if _, err := openFile(ctx, r, nil); !errors.Is(err, context.Canceled) {
 		t.Fatalf("got %v", err)
 	}
 }
@@ -291,7 +293,7 @@ func TestAnEndlessRowIsRefusedAtTheLimit(t *testing.T) {
 		t.Skip("too slow for a short or instrumented run")
 	}
 	for _, start := range []string{"a,b\n1,\"", `[{"a":"`} {
-		_, err := Open(t.Context(), io.MultiReader(strings.NewReader(start), endless('x')), nil)
+		_, err := openFile(t.Context(), io.MultiReader(strings.NewReader(start), endless('x')), nil)
 		if err == nil || !strings.Contains(err.Error(), fmt.Sprintf("over the limit of %d MiB", scan.MaxRowBytes>>20)) {
 			t.Errorf("%q gives %v", start, err)
 		}
@@ -299,7 +301,7 @@ func TestAnEndlessRowIsRefusedAtTheLimit(t *testing.T) {
 }
 
 func TestOnlyALargeAndImplausibleGzipFileIsOverTheLimit(t *testing.T) {
-	if overUnpacked(1<<30, 1<<20) || overUnpacked(100<<30, 2<<30) || !overUnpacked(2<<30, 2<<20) || !overUnpacked(257<<30, 100<<30) {
+	if read.OverUnpacked(1<<30, 1<<20) || read.OverUnpacked(100<<30, 2<<30) || !read.OverUnpacked(2<<30, 2<<20) || !read.OverUnpacked(257<<30, 100<<30) {
 		t.Fatal("the limit is misplaced")
 	}
 }
@@ -328,7 +330,7 @@ func FuzzAnyInputGivesRowsOfTheHeadersWidthOrAnError(f *testing.F) {
 		}
 		opts := knows("a", "b")
 		opts.Range, opts.FillMerged, opts.NoHeader, opts.HeaderRow = block, flags&2 != 0, flags&4 != 0, int(flags>>6)
-		in, err := Open(t.Context(), strings.NewReader(input), &opts)
+		in, err := openFile(t.Context(), strings.NewReader(input), &opts)
 		if err == nil {
 			defer in.Close()
 		}
@@ -338,7 +340,7 @@ func FuzzAnyInputGivesRowsOfTheHeadersWidthOrAnError(f *testing.F) {
 				t.Fatalf("a row has %d cells under %q", len(row), in.Header())
 			}
 		}
-		if _, refused := errors.AsType[*Error](err); !refused && !errors.Is(err, io.EOF) && !errors.Is(err, ErrOption) {
+		if !errors.Is(err, diag.ErrBadFile) && !errors.Is(err, io.EOF) && !errors.Is(err, diag.ErrOption) {
 			t.Fatalf("got %v", err)
 		}
 	})

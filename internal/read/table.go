@@ -3,11 +3,11 @@ package read
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"sync"
 	"sync/atomic"
 
+	"github.com/decant-db/decant/internal/diag"
 	"github.com/decant-db/decant/table"
 )
 
@@ -80,12 +80,13 @@ func (r *setReader) Next() (table.Row, error) {
 	row, err := r.in.Next()
 	if errors.Is(err, io.EOF) && r.warn != nil {
 		for _, warning := range r.in.Warnings() {
-			r.warn(warning)
+			r.warn(warning.Message)
 		}
 		r.warn = nil
 	}
 	if faults := r.in.Faults(); err == nil && len(faults) > 0 {
-		return nil, fmt.Errorf("%s: %s", r.in.CellPosition(r.in.Row(), faults[0].Column), faults[0].Reason)
+		fault := faults[0]
+		return nil, diag.WithKind(diag.ErrBadFile, fault.Code.Errorf("%s: %s", r.in.CellPosition(r.in.Row(), fault.Column), fault.Reason))
 	}
 	return row, err
 }

@@ -6,20 +6,31 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
-	"github.com/decant-db/decant/internal/read/scan/workbook"
+	"github.com/decant-db/decant/internal/diag"
+	"github.com/decant-db/decant/internal/read/grid"
 	"github.com/decant-db/decant/table"
 )
 
-func (in *Input) note(format string, args ...any) {
-	in.notes = append(in.notes, fmt.Sprintf(format, args...))
+func (in *Input) warn(code diag.Code, format string, args ...any) {
+	in.warnings = append(in.warnings, code.Warnf(format, args...))
+}
+
+// warnRow adds a warning that starts with the row's position.
+func (in *Input) warnRow(code diag.Code, row int64, format string, args ...any) {
+	in.warnings = append(in.warnings, in.rowWarning(code, row, format, args...))
+}
+
+func (in *Input) rowWarning(code diag.Code, row int64, format string, args ...any) diag.Warning {
+	return diag.Warning{Code: code, Row: row, Message: in.RowPosition(row) + " " + fmt.Sprintf(format, args...)}
 }
 
 // A tally counts what one pass has to warn of.
 type tally struct {
 	skippedBlank, keptBlank, merged, headers occurrences
 
-	uncomputed occurrences // whose column counts from the edge of the sheet
+	doubts []doubtCount // that the format raised
 	// A stray quote joins lines that are each a whole row. Once a record spans
 	// lines of any other kind, that is taken to be what the file's values do.
 	joined    occurrences
@@ -32,11 +43,24 @@ type tally struct {
 	lastSums   bool
 }
 
+type doubtCount struct {
+	doubt *grid.Doubt
+	occurrences
+}
+
+func (t *tally) add(doubt *grid.Doubt, row int64, column int) {
+	i := slices.IndexFunc(t.doubts, func(d doubtCount) bool { return d.doubt == doubt })
+	if i < 0 {
+		i, t.doubts = len(t.doubts), append(t.doubts, doubtCount{doubt: doubt})
+	}
+	t.doubts[i].add(row, column)
+}
+
 // occurrences remembers how many there were, and where the first was.
 type occurrences struct {
 	count  int64
 	row    int64
-	column int
+	column int // from the edge of the file, or -1 for the whole row
 }
 
 func (o *occurrences) add(row int64, column int) {
@@ -49,32 +73,35 @@ func (o *occurrences) add(row int64, column int) {
 const footnoteRows = 2
 
 // tallyRow looks at the current row, and the record that it was cut from.
-func (in *Input) tallyRow(r *record) {
+func (in *Input) tallyRow(r *grid.Record) {
 	t, row := &in.tally, in.row
 	if in.detected.HeaderRow > 0 && len(row) > 1 && slices.EqualFunc(row, in.layout.header, isHeading) {
-		t.headers.add(r.number, 0)
+		t.headers.add(r.Number, -1)
 	}
-	if r.spanning != nil && !t.multiline {
-		if t.multiline = !isWholeRows(r.spanning, in.detected.Delimiter, len(r.cells)); t.multiline {
+	if r.Spanning != nil && !t.multiline {
+		if t.multiline = !isWholeRows(r.Spanning, in.detected.Delimiter, len(r.Cells)); t.multiline {
 			t.joined = occurrences{}
 		} else {
-			t.joined.add(r.number, 0)
+			t.joined.add(r.Number, -1)
 		}
 	}
 	t.afterward++
 	// A sum in every row is a column of row totals.
-	if t.lastRow > 0 && (r.sums && !t.lastSums || startsWithTotal(row)) {
-		t.totalsRow, t.totalsFrom, t.afterward = r.number, t.lastRow, 0
+	if t.lastRow > 0 && (r.Sums && !t.lastSums || startsWithTotal(row)) {
+		t.totalsRow, t.totalsFrom, t.afterward = r.Number, t.lastRow, 0
 	}
-	t.lastRow, t.lastSums = r.number, r.sums
+	t.lastRow, t.lastSums = r.Number, r.Sums
 }
 
-// isHeading allows for the byte order mark of a file that was appended to another.
+// isHeading looks at a cell's end, as a file that was appended to another may
+// start with a byte order mark.
 func isHeading(cell table.Value, heading string) bool {
 	if cell.Kind() != table.KindText {
 		return cell.IsNull() && heading == ""
 	}
-	return string(bytes.TrimPrefix(cell.Bytes(), []byte("\ufeff"))) == heading
+	text := cell.Bytes()
+	extra := len(text) - len(heading)
+	return (extra == 0 || extra > 0 && text[0] >= utf8.RuneSelf) && string(text[extra:]) == heading
 }
 
 // isWholeRows reports that each line of text has the given number of fields, if
@@ -116,41 +143,52 @@ func startsWithTotal(row table.Row) bool {
 	return false
 }
 
-// Warnings returns what the user should know, each with the flag that changes
+// Warnings returns what the user should know, each with the option that changes
 // it. The list is complete once a pass has reached io.EOF.
-func (in *Input) Warnings() []string {
+func (in *Input) Warnings() []diag.Warning {
 	t := cmp.Or(in.complete, &in.tally)
-	warnings := slices.Clone(in.notes)
-	add := func(o occurrences, first, one, many, rest string) {
-		if o.count == 1 {
-			warnings = append(warnings, fmt.Sprintf("%s %s %s", first, one, rest))
-		} else if o.count > 1 {
-			warnings = append(warnings, fmt.Sprintf("%s and %d more %s %s", first, o.count-1, many, rest))
+	warnings := slices.Clone(in.warnings)
+	add := func(o occurrences, code diag.Code, one, many, rest string) {
+		if o.count > 0 {
+			warnings = append(warnings, in.countedWarning(o, &grid.Doubt{Code: code, One: one, Many: many, Rest: rest}))
 		}
 	}
 	kept := "imported as NULLs"
 	if in.emptyIsText {
 		kept = "imported as empty texts"
 	}
-	toKeep, toSkip := "; --blank-rows keep imports such rows as NULLs", "; --blank-rows skip leaves such rows out"
+	toKeep, toSkip := "; `BlankRows: \"keep\"` imports such rows as NULLs", "; `BlankRows: \"skip\"` leaves such rows out"
 	if in.plainRead {
 		toKeep, toSkip = "", ""
 	}
-	add(t.skippedBlank, in.RowPosition(t.skippedBlank.row), "has no values and was", "have no values and were",
-		"skipped"+toKeep)
-	add(t.keptBlank, in.RowPosition(t.keptBlank.row), "has no values and was", "have no values and were",
-		kept+toSkip)
-	add(t.uncomputed, "cell "+workbook.CellName(t.uncomputed.row, t.uncomputed.column), "holds a formula", "hold formulas",
-		"with no saved result, read as NULL; open the workbook in a spreadsheet and save it again")
-	add(t.merged, in.CellPosition(t.merged.row, t.merged.column), "starts a merged range", "start merged ranges",
-		"whose other cells are read as NULL; --fill-merged repeats the value")
-	add(t.headers, in.RowPosition(t.headers.row), "repeats the header and was", "repeat the header and were",
+	add(t.skippedBlank, CodeBlankSkipped, "has no values and was", "have no values and were", "skipped"+toKeep)
+	add(t.keptBlank, CodeBlankKept, "has no values and was", "have no values and were", kept+toSkip)
+	for _, d := range t.doubts {
+		warnings = append(warnings, in.countedWarning(d.occurrences, d.doubt))
+	}
+	add(t.merged, CodeMerged, "starts a merged range", "start merged ranges",
+		"whose other cells are read as NULL; `FillMerged` repeats the value")
+	add(t.headers, CodeRepeatedHeader, "repeats the header and was", "repeat the header and were",
 		"read as data; if files were joined, remove the later headers")
-	add(t.joined, in.RowPosition(t.joined.row), "has a quoted field that takes", "have quoted fields that take",
+	add(t.joined, CodeJoinedLines, "has a quoted field that takes", "have quoted fields that take",
 		`in lines that look like rows; if the quote is a character, write it as "" within a quoted field`)
 	if in.complete != nil && t.totalsRow > 0 && t.afterward <= footnoteRows {
-		warnings = append(warnings, fmt.Sprintf("%s looks like a row of totals and was read as data; to leave it out, use --range %s",
-			in.RowPosition(t.totalsRow), in.rangeOfRows(cmp.Or(in.detected.HeaderRow, in.layout.firstRow), t.totalsFrom)))
+		warnings = append(warnings, in.rowWarning(CodeTotals, t.totalsRow, "looks like a row of totals and was read as data; to leave it out, use `Range: %q`",
+			in.rangeOfRows(cmp.Or(in.detected.HeaderRow, in.layout.firstRow), t.totalsFrom)))
 	}
 	return warnings
+}
+
+// countedWarning makes one warning of all the occurrences of a doubt.
+func (in *Input) countedWarning(o occurrences, doubt *grid.Doubt) diag.Warning {
+	first := in.position(o.row, o.column)
+	warning := doubt.Code.Warnf("%s %s %s", first, doubt.One, doubt.Rest)
+	if o.count > 1 {
+		warning = doubt.Code.Warnf("%s and %d more %s %s", first, o.count-1, doubt.Many, doubt.Rest)
+	}
+	warning.Row = o.row
+	if l := &in.layout; l.first <= o.column && o.column < l.end() {
+		warning.Heading = l.header[o.column-l.first]
+	}
+	return warning
 }

@@ -1,10 +1,12 @@
-package read
+package read_test
 
 import (
 	"strings"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/decant-db/decant/internal/read"
 )
 
 func TestCellsAreReadAsASpreadsheetShowsThem(t *testing.T) {
@@ -64,10 +66,10 @@ func TestASheetGivesItsTable(t *testing.T) {
 		{name: "a margin", input: book(sheet("", "|sku|qty", "|B7|4", "", `|C2| t="e"><v>#N/A</v>`)), want: "sku|qty / B7|4 / C2|#N/A!", fails: "cell C5: the cell holds a spreadsheet error"},
 		{name: "an error as NULL", input: book(sheet("a|b", `1| t="e"><v>#N/A</v>`)), opts: Options{Null: []string{"#N/A"}}, want: "a|b / 1|∅"},
 		{name: "the day that never was", input: book(sheet("d", styled(dateStyle, "60"))), want: "d / 60!", fails: "cell A2: the cell is formatted as a date"},
-		{name: "blank rows kept", input: book(sheet("a", "", "", "x")), opts: Options{BlankRows: KeepBlankRows}, want: "a / ∅ / ∅ / x"},
+		{name: "blank rows kept", input: book(sheet("a", "", "", "x")), opts: Options{BlankRows: read.KeepBlankRows}, want: "a / ∅ / ∅ / x"},
 		{name: "a note beside a column", input: book(sheet("name", "Ada|left", "Bo", "Cy")), want: "name| / Ada|left / Bo|∅ / Cy|∅"},
 		{name: "a block", input: book(sheet("x|y|z", "1|sku|qty|n", "1|B7|4", "1|C2|5|n", "1|2|3")), opts: Options{Range: "B2:C4"}, want: stock},
-		{name: "a sum", input: book(sheet("sku|qty", "B7|4", "|><f>SUM(B2:B2)</f><v>4</v>")), want: "sku|qty / B7|4 / ∅|4", warns: "row 3 looks like a row of totals and was read as data; to leave it out, use --range 1:2"},
+		{name: "a sum", input: book(sheet("sku|qty", "B7|4", "|><f>SUM(B2:B2)</f><v>4</v>")), want: "sku|qty / B7|4 / ∅|4", warns: "row 3 looks like a row of totals and was read as data; to leave it out, use `Range: \"1:2\"`"},
 		{name: "a sum in each row", input: book(sheet("a|b", "1|><f>SUM(A2)</f><v>1</v>", "2|><f>SUM(A3)</f><v>2</v>")), want: "a|b / 1|1 / 2|2"},
 		{name: "no result", input: book(sheet("a|b", "1|><f>A2</f>")), want: "a|b / 1|∅", warns: "cell B2 holds a formula with no saved result"},
 		{name: "a row of no results", input: book(sheet("a|b", "1|2", "><f>A2</f>|><f>B2</f>")), want: "a|b / 1|2", warns: "cell A3 and 1 more hold formulas"},
@@ -77,7 +79,7 @@ func TestASheetGivesItsTable(t *testing.T) {
 			`<mc:AlternateContent><mc:Choice><xf/></mc:Choice><mc:Fallback><xf/></mc:Fallback></mc:AlternateContent>`,
 			sheet("d", styled(dateStyle, "43890"))), want: "d / 2020-02-29"},
 		{name: "merged", input: book(merged), want: "area|qty / west|1 / ∅|2 / ∅|3", warns: "cell A2 starts a merged range"},
-		{name: "merged, in a range", input: book(merged), opts: Options{Range: "1:3"}, want: "area|qty / west|1 / ∅|2", warns: "--fill-merged"},
+		{name: "merged, in a range", input: book(merged), opts: Options{Range: "1:3"}, want: "area|qty / west|1 / ∅|2", warns: "`FillMerged`"},
 		{name: "merged and filled", input: book(merged), opts: Options{FillMerged: true}, want: "area|qty / west|1 / west|2 / ∅|3"},
 		{name: "merged headings", input: book(titled), opts: Options{FillMerged: true, HeaderRow: 3}, want: "area|n|w / west|1|2"},
 		{name: "other sheets", input: book(sheet(), plain, sheet("x")), want: stock, warns: `only the sheet "S2" was read, and not "S1", "S3"`},
@@ -117,8 +119,8 @@ func TestWhatCannotBeReadIsRefusedByName(t *testing.T) {
 		{name: "a code fence", input: "```csv\na,b\n```\n", fails: "code fence"},
 		{name: "zstd", input: "\x28\xb5\x2f\xfd", fails: "zstd"},
 		{name: "binary", input: "\x7fELF\x02\x01\x01\x00", fails: "not a workbook, CSV or JSON"},
-		{name: "a workbook as CSV", input: whole, opts: Options{Format: CSV}, fails: "leave out --format"},
-		{name: "CSV as a workbook", input: "a\n", opts: Options{Format: XLSX}, fails: "not an xlsx workbook"},
+		{name: "a workbook as CSV", input: whole, opts: Options{Format: "csv"}, fails: "leave out `Format`"},
+		{name: "CSV as a workbook", input: "a\n", opts: Options{Format: "xlsx"}, fails: "the file is not xlsx"},
 	})
 }
 
@@ -144,7 +146,7 @@ func TestTheSheetIsChosenByTheTablesNameAndNeverGuessedForAnOverwrite(t *testing
 		opts.TableName, opts.Overwrites = name, overwrites
 		return opts
 	}
-	const only, refused = "only the sheet", "could both be meant; choose with --sheet"
+	const only, refused = "only the sheet", "could both be meant; choose with `Sheet`"
 	runCases(t, []readCase{
 		{name: "its name", input: two("a", other, "Stock", plain), opts: into("stock", true), want: stock, warns: only},
 		{name: "its words", input: two("a", other, "In Stock", plain), opts: into("in_stock", true), want: stock, warns: only},

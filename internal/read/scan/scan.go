@@ -1,4 +1,4 @@
-// Package scan holds what the parsers beneath it share: a sliding window on a
+// Package scan holds what the formats' parsers share: a sliding window on a
 // stream, and the limits on what they accept.
 //
 // The parsers are written by hand because encoding/csv, encoding/json and
@@ -10,6 +10,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/decant-db/decant/internal/diag"
 )
 
 // Limits on one row, in every format.
@@ -18,20 +20,21 @@ const (
 	MaxColumns  = 16_384
 )
 
+// The codes of errors that any format can have.
+const (
+	CodeBadSyntax   diag.Code = "bad_syntax"
+	CodeBadEncoding diag.Code = "bad_encoding"
+	CodeDamaged     diag.Code = "damaged_file"
+	CodeOverLimit   diag.Code = "over_limit"
+	CodeUnsupported diag.Code = "unsupported_file"
+)
+
 var (
 	// ErrTooLong reports a row or token that does not fit in a Window's limit.
 	ErrTooLong = errors.New("too long")
 	// ErrNotUTF8 reports text in another encoding.
-	ErrNotUTF8 = errors.New("the text is not valid UTF-8")
+	ErrNotUTF8 = CodeBadEncoding.Errorf("the text is not valid UTF-8")
 )
-
-// A Fault is something wrong with one row, after which reading can go on.
-type Fault struct {
-	// Column is the index of the cell at fault, or -1 for the row as a whole.
-	Column int
-	// Reason says what is wrong and what to do, but not where.
-	Reason string
-}
 
 // A LineError is an error at a line of text.
 type LineError struct {

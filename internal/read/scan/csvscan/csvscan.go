@@ -9,7 +9,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 	"math/bits"
 	"unicode/utf8"
@@ -19,9 +18,9 @@ import (
 )
 
 var (
-	errOpenQuote = errors.New("a quoted field is never closed: the file is cut off, or a quote is missing")
-	errTooLong   = fmt.Errorf("the row is over the limit of %d MiB; is a closing quote missing?", scan.MaxRowBytes>>20)
-	errTooWide   = fmt.Errorf("the row has more than the limit of %d columns", scan.MaxColumns)
+	errOpenQuote = scan.CodeDamaged.Errorf("a quoted field is never closed: the file is cut off, or a quote is missing")
+	errTooLong   = scan.CodeOverLimit.Errorf("the row is over the limit of %d MiB; is a closing quote missing?", scan.MaxRowBytes>>20)
+	errTooWide   = scan.CodeOverLimit.Errorf("the row has more than the limit of %d columns", scan.MaxColumns)
 )
 
 // A Dialect says how fields are separated.

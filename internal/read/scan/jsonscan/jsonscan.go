@@ -19,13 +19,13 @@ const MaxDepth = 10_000
 
 var (
 	// ErrTooLong reports a record that is over the limit.
-	ErrTooLong = fmt.Errorf("the record is over the limit of %d MiB", scan.MaxRowBytes>>20)
+	ErrTooLong = scan.CodeOverLimit.Errorf("the record is over the limit of %d MiB", scan.MaxRowBytes>>20)
 	// ErrNoMember reports that the array named to [Scanner.Enter] is not there.
 	ErrNoMember = errors.New("expected an object with an array under the chosen key")
 
-	errCutOff  = errors.New("the JSON ends too soon: the file is cut off")
-	errTooDeep = fmt.Errorf("the JSON is nested beyond the limit of %d levels", MaxDepth)
-	errTooWide = fmt.Errorf("the record has more than the limit of %d keys", scan.MaxColumns)
+	errCutOff  = scan.CodeDamaged.Errorf("the JSON ends too soon: the file is cut off")
+	errTooDeep = scan.CodeOverLimit.Errorf("the JSON is nested beyond the limit of %d levels", MaxDepth)
+	errTooWide = scan.CodeOverLimit.Errorf("the record has more than the limit of %d keys", scan.MaxColumns)
 	errNoTable = errors.New(`a record must be an object, as in [{"id": 1}, {"id": 2}]`)
 )
 

@@ -1,9 +1,9 @@
 package workbook
 
 import (
-	"bytes"
 	"fmt"
 
+	"github.com/decant-db/decant/internal/read/grid"
 	"github.com/decant-db/decant/internal/read/scan"
 	"github.com/decant-db/decant/internal/read/scan/xmlscan"
 )
@@ -21,12 +21,12 @@ type cell struct {
 // readCell reads the open c element in any form.
 func (r *Rows) readCell(c *cell) error {
 	x := r.part.Scanner
-	_, column, ok := ParseCell(x.Attr("r"))
+	_, column, ok := grid.ParseCell(x.Attr("r"))
 	if !ok {
 		return fmt.Errorf("a cell has the reference %.20q", x.Attr("r"))
 	}
 	*c = cell{column: column, kind: kindOf(x.Attr("t"))}
-	c.style, _ = leadingInt(x.Attr("s"))
+	c.style, _ = grid.LeadingInt(x.Attr("s"))
 	start := len(r.text)
 	for depth := x.Depth(); ; {
 		more, err := x.Child(depth)
@@ -44,7 +44,6 @@ func (r *Rows) readCell(c *cell) error {
 		case "f":
 			c.formula = true
 			r.formula, err = appendContent(r.formula[:0], x)
-			r.row.Sums = r.row.Sums || bytes.HasPrefix(r.formula, []byte("SUM(")) || bytes.HasPrefix(r.formula, []byte("SUBTOTAL("))
 		default:
 			err = x.Skip()
 		}
@@ -61,14 +60,14 @@ func (r *Rows) matchCell(data []byte, c *cell) (size int) {
 	if !ok {
 		return 0
 	}
-	column, letters := leadingColumn(rest)
-	row, digits := leadingInt(rest[letters:])
+	column, letters := grid.LeadingColumn(rest)
+	row, digits := grid.LeadingInt(rest[letters:])
 	if row == 0 || column >= scan.MaxColumns {
 		return 0
 	}
 	c.column, rest = column, rest[letters+digits:]
 	if rest, ok = cut(rest, `" s="`); ok {
-		c.style, digits = leadingInt(rest)
+		c.style, digits = grid.LeadingInt(rest)
 		rest = rest[digits:]
 	}
 	closer := "</v></c>"

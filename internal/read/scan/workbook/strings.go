@@ -3,52 +3,14 @@ package workbook
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/decant-db/decant/internal/read/grid"
 	"github.com/decant-db/decant/internal/read/scan"
 	"github.com/decant-db/decant/internal/read/scan/xmlscan"
 )
-
-// sharedStrings packs strings into slabs that are never copied, and that hold
-// no pointers for the collector to follow.
-type sharedStrings struct {
-	slabs [][]byte
-	spans []span
-	size  int
-}
-
-type span struct{ slab, start, end uint32 }
-
-const (
-	spanSize    = 12
-	minSlabSize = 4 << 10
-	maxSlabSize = 1 << 20
-)
-
-func (s *sharedStrings) add(text []byte) error {
-	last := len(s.slabs) - 1
-	if last < 0 || len(text) > cap(s.slabs[last])-len(s.slabs[last]) {
-		size := max(len(text), min(max(s.size, minSlabSize), maxSlabSize))
-		s.slabs = append(s.slabs, make([]byte, 0, size))
-		s.size += size
-		last++
-	}
-	if s.size += spanSize; s.size > MaxSharedBytes {
-		return limitError(fmt.Sprintf("the workbook's shared strings are over the limit of %d MiB; split it, or save it as CSV", MaxSharedBytes>>20))
-	}
-	start := len(s.slabs[last])
-	s.slabs[last] = append(s.slabs[last], text...)
-	s.spans = append(s.spans, span{uint32(last), uint32(start), uint32(start + len(text))})
-	return nil
-}
-
-func (s *sharedStrings) at(index int) []byte {
-	span := s.spans[index]
-	return s.slabs[span.slab][span.start:span.end]
-}
 
 func (b *Book) readSharedStrings(name string) error {
 	if name == "" {
@@ -65,7 +27,7 @@ func (b *Book) readSharedStrings(name string) error {
 		if !utf8.Valid(text) {
 			return scan.ErrNotUTF8
 		}
-		return b.shared.add(text)
+		return b.shared.Add(text)
 	})
 }
 
@@ -103,11 +65,8 @@ func appendContent(dst []byte, x *xmlscan.Scanner) ([]byte, error) {
 		}
 		dst = x.AppendText(dst)
 	}
-	return dst, ErrRowTooLong
+	return dst, grid.ErrRowTooLong
 }
-
-// ErrRowTooLong reports a row whose values are over the limit.
-var ErrRowTooLong error = limitError(fmt.Sprintf("a row is over the limit of %d MiB", scan.MaxRowBytes>>20))
 
 // unescape resolves in place the _xHHHH_ escapes, which stand for UTF-16 units.
 func unescape(text []byte) []byte {

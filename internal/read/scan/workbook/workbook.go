@@ -6,11 +6,11 @@ package workbook
 import (
 	"archive/zip"
 	"errors"
-	"fmt"
-	"io"
 	"path"
 	"strings"
 
+	"github.com/decant-db/decant/internal/read/grid"
+	"github.com/decant-db/decant/internal/read/scan"
 	"github.com/decant-db/decant/internal/read/scan/xmlscan"
 )
 
@@ -20,10 +20,6 @@ const (
 	MaxPartBytes = 16 << 30
 	// MaxIndexBytes limits the XML of the styles and of each list of parts.
 	MaxIndexBytes = 64 << 20
-	// MaxSharedBytes limits the memory that the shared strings take.
-	MaxSharedBytes = 1 << 30
-	// MaxMerges limits the merged ranges that [Book.Merges] returns.
-	MaxMerges = 4 << 20
 )
 
 // A Book is an open workbook. It holds nothing that needs closing.
@@ -33,8 +29,8 @@ type Book struct {
 
 	parts    map[string]*zip.File // by partKey
 	date1904 bool
-	styles   []numberFormat // by a cell's style index
-	shared   sharedStrings
+	styles   []*grid.NumberFormat // by a cell's style index
+	shared   grid.Strings
 }
 
 // A Sheet is one tab of a workbook.
@@ -46,17 +42,28 @@ type Sheet struct {
 
 type relationship struct{ kind, target string }
 
-// Open reads a workbook's list of sheets, its styles and its shared strings.
-func Open(r io.ReaderAt, size int64) (*Book, error) {
-	archive, err := zip.NewReader(r, size)
-	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // nothing is extracted
-		return nil, fmt.Errorf("the workbook is cut off or damaged; get or save it again: %w", err)
-	}
-	archive.RegisterDecompressor(zip.Deflate, inflate)
+func newBook(archive *zip.Reader) *Book {
 	b := &Book{parts: make(map[string]*zip.File, len(archive.File))}
 	for _, file := range archive.File {
 		b.parts[partKey(file.Name)] = file
 	}
+	return b
+}
+
+// IsWorkbook reports whether an archive is an xlsx file, if only a damaged one.
+func IsWorkbook(archive *zip.Reader) bool {
+	main, err := newBook(archive).mainPart()
+	if errors.Is(err, errNoMainPart) {
+		return false
+	}
+	return !strings.HasSuffix(main, ".bin") && !strings.HasPrefix(main, "word/") && !strings.HasPrefix(main, "ppt/")
+}
+
+var errNoMainPart = scan.CodeDamaged.Errorf("the workbook has no list of sheets; get or save it again")
+
+// Open reads a workbook's list of sheets, its styles and its shared strings.
+func Open(archive *zip.Reader) (*Book, error) {
+	b := newBook(archive)
 	main, err := b.mainPart()
 	if err != nil {
 		return nil, err
@@ -97,21 +104,11 @@ func (b *Book) mainPart() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	const convert = "; save it as .xlsx or CSV"
-	switch main := b.find(related, "officeDocument", "xl/workbook.xml"); {
-	case b.parts["xl/workbook.bin"] != nil:
-		return "", errors.New("this is a binary .xlsb workbook" + convert)
-	case b.parts["mimetype"] != nil && b.parts["content.xml"] != nil:
-		return "", errors.New("this is an OpenDocument (.ods) file" + convert)
-	case b.parts["index/document.iwa"] != nil:
-		return "", errors.New("this is an Apple Numbers file" + convert)
-	case strings.HasPrefix(main, "word/") || strings.HasPrefix(main, "ppt/"):
-		return "", errors.New("this is a Word or PowerPoint file; copy its table to a workbook")
-	case main == "":
-		return "", errors.New("this is a ZIP archive and not a workbook; unpack it, and import the file inside")
-	default:
-		return main, nil
+	main := b.find(related, "officeDocument", "xl/workbook.xml")
+	if main == "" {
+		return "", errNoMainPart
 	}
+	return main, nil
 }
 
 // relationships returns those of a part, or of the package for "", by their ids.
@@ -150,7 +147,7 @@ func (b *Book) readSheetList(main string, related map[string]relationship) error
 		return nil
 	})
 	if err == nil && len(b.Sheets) == 0 {
-		return errors.New("the workbook has no worksheet")
+		return scan.CodeDamaged.Errorf("the workbook has no worksheet")
 	}
 	return err
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"github.com/decant-db/decant/internal/read/grid"
 	"github.com/decant-db/decant/internal/read/scan/xmlscan"
 	"github.com/decant-db/decant/internal/testing/testenv"
 	"github.com/decant-db/decant/table"
@@ -43,7 +43,7 @@ func TestEveryWorkbookInTheCorpusGivesItsExpectedCells(t *testing.T) {
 						cell, _ = strconv.ParseFloat(fmt.Sprintf("%.15g", f), 64)
 					}
 					if cell != nil {
-						want[CellName(int64(i+1), j)] = cell
+						want[grid.CellName(int64(i+1), j)] = cell
 					}
 				}
 			}
@@ -74,11 +74,15 @@ func mustRead(t *testing.T, name string) []byte {
 
 // corpusCells returns the cells that are not empty, as the corpus spells them.
 func corpusCells(t *testing.T, file []byte, sheet string) map[string]any {
-	book, err := Open(bytes.NewReader(file), int64(len(file)))
+	archive, err := zip.NewReader(bytes.NewReader(file), int64(len(file)))
 	if err != nil {
 		t.Fatal(err)
 	}
-	rows, err := book.Rows(book.Sheets[slices.IndexFunc(book.Sheets, func(s Sheet) bool { return s.Name == sheet })])
+	book, err := Open(archive)
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows, err := book.Rows(book.Sheets[slices.IndexFunc(book.Sheets, func(s Sheet) bool { return s.Name == sheet })], nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -101,23 +105,7 @@ func corpusCells(t *testing.T, file []byte, sheet string) map[string]any {
 				cell = strings.TrimSuffix(strings.TrimSuffix(value.Time().Format("2006-01-02T15:04:05.000"), ".000"), "T00:00:00")
 			}
 			if cell != "" {
-				cells[CellName(row.Number, i)] = cell
-			}
-		}
-	}
-}
-
-func TestNumberFormatsAreToldApartByTheirLetters(t *testing.T) {
-	for want, codes := range map[numberClass][]string{
-		asNumber:    {"General", "@", "0.00E+00", `#,##0 "days"`, `0\h`, "[Red]0.0;[Blue]-0.0", `_-* #,##0_-`, "[$USD] 0", "0 m", ""},
-		asDate:      {"yyyy-mm-dd", "MMM", `[$-409]d\-mmm;@`, `yyyy"年"m"月"`},
-		asTime:      {"h:mm AM/PM", "mm:ss.0", "[$-F400]h:mm:ss"},
-		asTimestamp: {"yyyy-mm-dd hh:mm:ss.000", "m/d/yy h:mm"},
-		asElapsed:   {"[h]:mm", "[MM]:SS"},
-	} {
-		for _, code := range codes {
-			if got := classOfCode(code); got != want {
-				t.Errorf("%q is of class %d, want %d", code, got, want)
+				cells[grid.CellName(row.Number, i)] = cell
 			}
 		}
 	}
@@ -126,25 +114,16 @@ func TestNumberFormatsAreToldApartByTheirLetters(t *testing.T) {
 func TestAPartOverItsLimitIsRefusedUnread(t *testing.T) {
 	file := &zip.File{FileHeader: zip.FileHeader{UncompressedSize64: MaxPartBytes + 1}}
 	book := &Book{parts: map[string]*zip.File{"s": file}}
-	if _, err := book.Rows(Sheet{part: "s"}); err == nil || !strings.Contains(err.Error(), "over the limit of 16384 MiB") {
+	if _, err := book.Rows(Sheet{part: "s"}, nil); err == nil || !strings.Contains(err.Error(), "over the limit of 16384 MiB") {
 		t.Fatalf("got %v", err)
 	}
 }
 
-func TestSharedStringsStopAtTheirLimit(t *testing.T) {
-	shared := sharedStrings{size: MaxSharedBytes - 2*maxSlabSize}
-	text := bytes.Repeat([]byte("x"), maxSlabSize-spanSize)
-	if err := shared.add(text); err != nil || !bytes.Equal(shared.at(0), text) {
-		t.Fatalf("the first string gives %v", err)
-	}
-	if err := shared.add(text); err == nil || !strings.Contains(err.Error(), "limit of 1024 MiB") {
-		t.Fatalf("the second string gives %v", err)
-	}
-}
-
 func describeRows(r io.Reader) (string, error) {
-	book := &Book{styles: []numberFormat{{digits: 5}, {class: asDate}, {class: asTime}, {class: asTimestamp}, {class: asElapsed}}}
-	_ = book.shared.add([]byte("shared"))
+	book := &Book{styles: []*grid.NumberFormat{
+		grid.ParseNumberFormat("00000"), grid.BuiltInFormat(14), grid.BuiltInFormat(21), grid.BuiltInFormat(22), grid.BuiltInFormat(46),
+	}}
+	_ = book.shared.Add([]byte("shared"))
 	rows := &Rows{book: book, part: &part{Scanner: xmlscan.New(r), close: func() {}}}
 	for out := []byte(nil); ; {
 		row, err := rows.Next()
@@ -153,7 +132,7 @@ func describeRows(r io.Reader) (string, error) {
 		}
 		for i, value := range row.Cells {
 			if !value.IsNull() {
-				out = fmt.Appendf(out, "%s %s %q\n", CellName(row.Number, i), value.Kind(), value)
+				out = fmt.Appendf(out, "%s %s %q\n", grid.CellName(row.Number, i), value.Kind(), value)
 			}
 		}
 	}
@@ -180,26 +159,6 @@ func FuzzTheShortCutAgreesWithTheTokens(f *testing.F) {
 		want, wantErr := describeRows(iotest.OneByteReader(strings.NewReader(spaced)))
 		if got != want || errors.Is(err, io.EOF) != errors.Is(wantErr, io.EOF) {
 			t.Fatalf("got %q and %v, want %q and %v", got, err, want, wantErr)
-		}
-	})
-}
-
-func FuzzNumbersKeepFifteenDigits(f *testing.F) {
-	for _, seed := range []string{"0", "-0.0", "8.3000000000000007", "1e-320", "007", ".5", "5.", "0.000012345678901234567", "-"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		value, ok := (&Rows{book: &Book{}}).number([]byte(text), 0)
-		want, err := strconv.ParseFloat(text, 64)
-		if err != nil || math.IsNaN(want) || math.IsInf(want, 0) {
-			if ok && !errors.Is(err, strconv.ErrRange) {
-				t.Fatalf("%q gives %s", text, value)
-			}
-			return
-		}
-		got, err := strconv.ParseFloat(value.String(), 64)
-		if !ok || err != nil || strings.Trim(value.String(), "-.0123456789") != "" || fmt.Sprintf("%.15g", got) != fmt.Sprintf("%.15g", want) {
-			t.Fatalf("%q gives %q", text, value)
 		}
 	})
 }

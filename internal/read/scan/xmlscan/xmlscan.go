@@ -8,7 +8,6 @@ package xmlscan
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/decant-db/decant/internal/read/scan"
@@ -18,7 +17,7 @@ import (
 const MaxTokenBytes = 16 << 20
 
 var (
-	errTooLong = fmt.Errorf("an XML tag or text is over the limit of %d MiB", MaxTokenBytes>>20)
+	errTooLong = scan.CodeOverLimit.Errorf("an XML tag or text is over the limit of %d MiB", MaxTokenBytes>>20)
 	errCutOff  = errors.New("the XML is cut off")
 	errDoctype = errors.New("the XML has a DOCTYPE, which workbooks may not")
 	errStray   = errors.New("the XML has an end tag with no start")

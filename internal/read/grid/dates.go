@@ -1,4 +1,4 @@
-package workbook
+package grid
 
 import (
 	"bytes"
@@ -21,7 +21,7 @@ const (
 )
 
 // serial reads a count of days, rounded to milliseconds.
-func (r *Rows) serial(f float64, class numberClass) (table.Value, bool) {
+func (b *Builder) serial(f float64, class numberClass) (table.Value, bool) {
 	if math.Abs(f) > lastSerial+1 {
 		return table.Null(), false
 	}
@@ -29,12 +29,12 @@ func (r *Rows) serial(f float64, class numberClass) (table.Value, bool) {
 	days, clock := calendar.Split(micros)
 	switch {
 	case class == asElapsed || class == asTime && micros < 0:
-		start := len(r.text)
-		r.text = appendElapsed(r.text, micros)
-		return table.Borrow(table.KindText, r.text[start:]), true
-	case class == asTime && micros <= calendar.Day, days == 0 && !r.book.date1904:
+		start := len(b.text)
+		b.text = appendElapsed(b.text, micros)
+		return table.Borrow(table.KindText, b.text[start:]), true
+	case class == asTime && micros <= calendar.Day, days == 0 && !b.Date1904:
 		return table.TimeOfDay(time.Duration(micros) * time.Microsecond), true
-	case r.book.date1904:
+	case b.Date1904:
 		days += serial1904
 	case days == phantomDay:
 		return table.Null(), false
@@ -60,9 +60,9 @@ func appendElapsed(dst []byte, micros int64) []byte {
 	return append(strconv.AppendInt(dst, micros/calendar.Hour, 10), clock[len("00"):]...)
 }
 
-// parseISO reads a date, a time or both. A final Z means nothing here: strict
+// ParseISO reads a date, a time or both. A final Z means nothing here: strict
 // workbooks put it after local times.
-func parseISO(text []byte) (table.Value, bool) {
+func ParseISO(text []byte) (table.Value, bool) {
 	text = bytes.TrimSuffix(text, []byte("Z"))
 	layout, timed := time.DateOnly, bytes.IndexByte(text, ':') >= 0
 	if timed {

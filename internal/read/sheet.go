@@ -1,17 +1,16 @@
 package read
 
 import (
-	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/decant-db/decant/internal/read/scan/workbook"
+	"github.com/decant-db/decant/internal/diag"
+	"github.com/decant-db/decant/internal/read/header"
 )
 
-func (in *Input) chooseSheet(book *workbook.Book) (workbook.Sheet, error) {
+func (in *Input) chooseSheet(book *Workbook) (int, error) {
 	var names []string
 	for _, sheet := range book.Sheets {
 		names = append(names, sheet.Name)
@@ -21,14 +20,14 @@ func (in *Input) chooseSheet(book *workbook.Book) (workbook.Sheet, error) {
 		index, err = in.likeliestSheet(book)
 	}
 	if err != nil {
-		return workbook.Sheet{}, err
+		return 0, err
 	}
 	d := &in.detected
 	d.Sheet = names[index]
 	if d.OtherSheets = slices.Delete(names, index, index+1); len(d.OtherSheets) > 0 && in.opts.Sheet == "" {
-		in.note("only the sheet %q was read, and not %s; --sheet chooses another", d.Sheet, quoteAll(d.OtherSheets))
+		in.warn(CodeOtherSheets, "only the sheet %q was read, and not %s; `Sheet` chooses another, and `AllSheets` reads them all", d.Sheet, QuoteAll(d.OtherSheets))
 	}
-	return book.Sheets[index], nil
+	return index, nil
 }
 
 func namedSheet(names []string, given string) (int, error) {
@@ -41,11 +40,11 @@ func namedSheet(names []string, given string) (int, error) {
 	if position, err := strconv.Atoi(given); err == nil && 1 <= position && position <= len(names) {
 		return position - 1, nil
 	}
-	return 0, optionError("--sheet %q is not among the workbook's sheets: %s", given, quoteAll(names))
+	return 0, diag.Optionf("`Sheet: %q` is not among the workbook's sheets: %s", given, QuoteAll(names))
 }
 
-func hasCells(book *workbook.Book, sheet workbook.Sheet) (bool, error) {
-	rows, err := book.Rows(sheet)
+func hasCells(book *Workbook, sheet int) (bool, error) {
+	rows, err := book.Rows(sheet, nil)
 	if err != nil {
 		return false, err
 	}
@@ -71,10 +70,10 @@ type candidate struct {
 
 // likeliestSheet passes over sheets that have none of the destination's columns,
 // such as notes. Of the rest it takes the one with its name, or else the first.
-func (in *Input) likeliestSheet(book *workbook.Book) (int, error) {
+func (in *Input) likeliestSheet(book *Workbook) (int, error) {
 	candidates := in.candidates(book)
 	if len(candidates) == 0 {
-		return 0, errors.New("the workbook has no values in any visible sheet; --sheet can name a hidden one")
+		return 0, CodeEmpty.Errorf("the workbook has no values in any visible sheet; `Sheet` can name a hidden one")
 	}
 	if slices.ContainsFunc(candidates, func(c candidate) bool { return c.related }) {
 		candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return !c.related })
@@ -87,27 +86,27 @@ func (in *Input) likeliestSheet(book *workbook.Book) (int, error) {
 		return c.index != chosen.index && c.fits && (!named || strings.HasPrefix(c.name, chosen.name))
 	}
 	if i := slices.IndexFunc(candidates, isRival); i >= 0 && in.opts.Overwrites {
-		return 0, fmt.Errorf("the sheets %q and %q could both be meant; choose with --sheet",
+		return 0, CodeAmbiguous.Errorf("the sheets %q and %q could both be meant; choose with `Sheet`",
 			book.Sheets[chosen.index].Name, book.Sheets[candidates[i].index].Name)
 	}
 	return chosen.index, nil
 }
 
-func (in *Input) candidates(book *workbook.Book) (candidates []candidate) {
-	isColumn := func(c sampleCell) bool { return c.class != blank && in.opts.IsColumn(c.text) }
+func (in *Input) candidates(book *Workbook) (candidates []candidate) {
+	isColumn := func(c header.Cell) bool { return c.Class != header.Blank && in.opts.IsColumn(c.Text) }
 	for index, sheet := range book.Sheets {
 		if sheet.Hidden {
 			continue
 		}
 		// A sheet that cannot be read keeps its place, and fails if it is chosen.
-		if used, err := hasCells(book, sheet); !used && err == nil {
+		if used, err := hasCells(book, index); !used && err == nil {
 			continue
 		}
 		c := candidate{index: index, name: strings.ToLower(sheet.Name), related: true, fits: true}
 		if in.opts.IsColumn != nil && !in.opts.NoHeader && len(book.Sheets) > 1 {
-			if rows, err := in.sample(in.sheetOpener(book, sheet, nil), in.area); err == nil {
-				c.related = slices.ContainsFunc(rows, func(r sampleRow) bool { return slices.ContainsFunc(r.cells, isColumn) })
-				c.fits = c.related && in.findKnownHeader(rows).known > 0
+			if rows, err := in.finder.Sample(book.opener(index), in.area.Area); err == nil {
+				c.related = slices.ContainsFunc(rows, func(r header.Row) bool { return slices.ContainsFunc(r.Cells, isColumn) })
+				c.fits = c.related && in.finder.FindKnown(rows).Known > 0
 			}
 		}
 		candidates = append(candidates, c)

@@ -1,4 +1,4 @@
-package workbook
+package grid
 
 import (
 	"bytes"
@@ -32,12 +32,13 @@ func CellName(row int64, column int) string { return ColumnName(column) + strcon
 // ParseCell reads a reference such as "C7", "C" or "7". A part that is absent
 // gives row 0 or column -1.
 func ParseCell(ref []byte) (row int64, column int, ok bool) {
-	column, letters := leadingColumn(ref)
-	n, digits := leadingInt(ref[letters:])
+	column, letters := LeadingColumn(ref)
+	n, digits := LeadingInt(ref[letters:])
 	return int64(n), column, letters+digits == len(ref) && column < scan.MaxColumns && (digits == 0 || n > 0)
 }
 
-func parseArea(ref []byte) (a Area, ok bool) {
+// ParseArea reads a block such as "A2:B3", which has all four edges.
+func ParseArea(ref []byte) (a Area, ok bool) {
 	from, to, _ := bytes.Cut(ref, []byte(":"))
 	var fromOK, toOK bool
 	a.FirstRow, a.FirstColumn, fromOK = ParseCell(from)
@@ -45,16 +46,16 @@ func parseArea(ref []byte) (a Area, ok bool) {
 	return a, fromOK && toOK && 0 < a.FirstRow && a.FirstRow <= a.LastRow && 0 <= a.FirstColumn && a.FirstColumn <= a.LastColumn
 }
 
-// leadingColumn reads up to three letters of either case.
-func leadingColumn(text []byte) (column, size int) {
+// LeadingColumn reads up to three letters of either case.
+func LeadingColumn(text []byte) (column, size int) {
 	for ; size < min(len(text), 3) && (text[size]|0x20)-'a' < 26; size++ {
 		column = column*26 + int((text[size]|0x20)-'a') + 1
 	}
 	return column - 1, size
 }
 
-// leadingInt reads up to nine digits.
-func leadingInt(text []byte) (n, size int) {
+// LeadingInt reads up to nine digits.
+func LeadingInt(text []byte) (n, size int) {
 	for ; size < min(len(text), 9) && text[size]-'0' <= 9; size++ {
 		n = n*10 + int(text[size]-'0')
 	}

@@ -1,0 +1,120 @@
+package csv
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/decant-db/decant/internal/diag"
+	"github.com/decant-db/decant/internal/read"
+	"github.com/decant-db/decant/internal/read/grid"
+	"github.com/decant-db/decant/internal/read/header"
+	"github.com/decant-db/decant/internal/read/scan/csvscan"
+)
+
+const codeNullMarker diag.Code = "null_marker"
+
+// A textFile is delimited text, and what has been found out about it.
+type textFile struct {
+	*read.File
+	finder    *header.Finder
+	sepLine   bool // the first line declares the delimiter
+	allQuoted bool
+}
+
+func newTextFile(f *read.File) *textFile { return &textFile{File: f, finder: f.HeaderFinder()} }
+
+func recognize(f *read.File) read.Match {
+	switch extension := f.Extension(); {
+	case newTextFile(f).startsWithColumns():
+		return read.ByColumns
+	case extension == ".csv" || extension == ".tsv":
+		return read.ByName
+	default:
+		return read.AnyText
+	}
+}
+
+// openFile finds how the file is written.
+func openFile(file *read.File) (read.Content, error) {
+	f, opts := newTextFile(file), file.Options()
+	delimiter, err := f.chooseDelimiter()
+	if err != nil {
+		return nil, err
+	}
+	dialect := csvscan.Dialect{Delimiter: delimiter}
+	rows, err := f.finder.Sample(f.opener(dialect), f.finder.Area)
+	if err != nil {
+		return nil, err
+	}
+	if body := rows[f.finder.Find(rows).Index:]; len(body) > 0 {
+		dialect.Spaced = !opts.KeepSpaces && !opts.NoHeader && isSpaced(body)
+		f.allQuoted = isAllQuoted(body, delimiter, opts.Null)
+	}
+	content := &read.Delimited{Format: "csv", Delimiter: delimiter, Spaced: dialect.Spaced, AllQuoted: f.allQuoted, Rows: f.opener(dialect)}
+	if delimiter == '\t' {
+		content.Format = "tsv"
+	}
+	if len(opts.Null) == 0 {
+		content.Warnings = f.warnOfNullMarker(rows, dialect)
+	}
+	return content, nil
+}
+
+func (f *textFile) opener(dialect csvscan.Dialect) grid.Opener {
+	return func() (grid.Reader, error) {
+		g := &records{scanner: csvscan.New(f.Text(), dialect), lastLine: f.finder.Area.LastRow, allQuoted: f.allQuoted}
+		g.emptyIsNull = f.allQuoted && !f.Options().HasOtherNull()
+		if !f.sepLine {
+			return g, nil
+		}
+		_, err := g.Next()
+		return g, err
+	}
+}
+
+// warnOfNullMarker looks for the NULL that databases write in their text dumps.
+func (f *textFile) warnOfNullMarker(rows []header.Row, dialect csvscan.Dialect) []diag.Warning {
+	const marker = `\N`
+	isMarker := func(c header.Cell) bool {
+		return (c.Text == marker || dialect.Spaced && c.Text == " "+marker) && (!c.Quoted || f.allQuoted)
+	}
+	i := slices.IndexFunc(rows, func(r header.Row) bool { return slices.ContainsFunc(r.Cells, isMarker) })
+	if i < 0 {
+		return nil
+	}
+	warning := codeNullMarker.Warnf("line %d has %s, which was read as text; if it means NULL, use `Null: %[2]q`", rows[i].Number, marker)
+	warning.Row = rows[i].Number
+	return []diag.Warning{warning}
+}
+
+// isSpaced reports that a space follows each delimiter in the header, which is
+// the first row, and in most other places.
+func isSpaced(rows []header.Row) bool {
+	var with, without int
+	for i := range rows {
+		for _, cell := range rows[i].Cells[1:] {
+			switch {
+			case cell.Null || cell.Quoted:
+			case strings.HasPrefix(cell.Text, " "):
+				with++
+			default:
+				without++
+			}
+		}
+		if i == 0 && (with == 0 || without > 0) {
+			return false
+		}
+	}
+	return with > 4*without
+}
+
+// isAllQuoted reports that every field is quoted, even in the first row a field
+// that no writer would need to quote.
+func isAllQuoted(rows []header.Row, delimiter byte, nulls []string) bool {
+	needless := func(c header.Cell) bool {
+		return c.Text != "" && !strings.ContainsAny(c.Text, ",;|\t\r\n\"\\"+string(rune(delimiter))) && !slices.Contains(nulls, c.Text)
+	}
+	bare := func(c header.Cell) bool { return !c.Quoted }
+	return slices.ContainsFunc(rows[0].Cells, needless) &&
+		!slices.ContainsFunc(rows, func(r header.Row) bool { return slices.ContainsFunc(r.Cells, bare) })
+}

@@ -1,0 +1,52 @@
+package csv
+
+import (
+	"io"
+
+	"github.com/decant-db/decant/internal/diag"
+	"github.com/decant-db/decant/internal/read/grid"
+	"github.com/decant-db/decant/internal/read/scan/csvscan"
+	"github.com/decant-db/decant/table"
+)
+
+const codeStrayQuote diag.Code = "stray_quote"
+
+const malformedReason = "text follows a closing quote; double each quote within a quoted field, or check `Delimiter`"
+
+// records gives the scanner's records as a grid.
+type records struct {
+	scanner  *csvscan.Scanner
+	record   grid.Record
+	lastLine int64 // what starts below it is not parsed, so cannot be at fault
+	// Quotes around every field say nothing about any one of them.
+	allQuoted, emptyIsNull bool
+}
+
+func (g *records) Next() (*grid.Record, error) {
+	if g.scanner.Line() > g.lastLine {
+		return nil, io.EOF
+	}
+	from, err := g.scanner.Next()
+	if err != nil {
+		return nil, err
+	}
+	r := &g.record
+	r.Number, r.Cells, r.Quoted, r.Spanning, r.Ending = from.Line, from.Fields, from.Quoted, from.Spanning, from.Ending
+	r.Faults = r.Faults[:0]
+	if from.Malformed {
+		r.Faults = append(r.Faults, grid.Fault{Column: -1, Code: codeStrayQuote, Reason: malformedReason})
+	}
+	if g.allQuoted {
+		r.Quoted = nil
+	}
+	if g.emptyIsNull {
+		for _, i := range from.Quoted {
+			if len(r.Cells[i].Bytes()) == 0 {
+				r.Cells[i] = table.Null()
+			}
+		}
+	}
+	return r, nil
+}
+
+func (g *records) Close() {}

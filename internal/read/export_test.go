@@ -1,0 +1,5 @@
+package read
+
+const SpoolMemory = spoolMemory
+
+var OverUnpacked = overUnpacked

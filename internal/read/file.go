@@ -1,0 +1,120 @@
+package read
+
+import (
+	"archive/zip"
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"path"
+	"strings"
+
+	"github.com/klauspost/compress/flate"
+
+	"github.com/decant-db/decant/internal/read/charset"
+	"github.com/decant-db/decant/internal/read/header"
+	"github.com/decant-db/decant/internal/read/scan"
+)
+
+// A File is an input as a format sees it: bytes that can be read from the start
+// any number of times, and that are already unpacked if they were gzipped.
+type File struct {
+	name   string
+	opts   *Options
+	area   area
+	source *source
+	gzip   bool
+
+	head    []byte
+	charset charset.Charset // of text
+	copied  *source         // the content, where it is wanted out of order and is packed
+	archive *zip.Reader
+
+	decoder *Decoder
+	opened  Content
+}
+
+// Options returns the user's options, which must not be changed.
+func (f *File) Options() *Options { return f.opts }
+
+// Extension returns that of the file's name in lower case, with its dot and
+// before any .gz.
+func (f *File) Extension() string {
+	return path.Ext(strings.TrimSuffix(strings.ToLower(f.name), ".gz"))
+}
+
+// HeaderFinder returns what the options say about the header.
+func (f *File) HeaderFinder() *header.Finder {
+	return &header.Finder{NoHeader: f.opts.NoHeader, Row: int64(f.opts.HeaderRow), Area: f.area.Area, IsColumn: f.opts.IsColumn}
+}
+
+// headSize is how much of a file tells its format.
+const headSize = 4 << 10
+
+// Head returns the first 4 KiB of the file. A text format is given them as UTF-8.
+func (f *File) Head() []byte { return f.head }
+
+func (f *File) readHead(r io.Reader) (err error) {
+	f.head, err = bufio.NewReaderSize(r, headSize).Peek(headSize)
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+// content returns the bytes from the start. It takes the place of any earlier reader.
+func (f *File) content() io.Reader {
+	r := f.source.open()
+	if f.gzip {
+		return &gunzipper{packed: countingReader{r: r}}
+	}
+	return r
+}
+
+// Text returns the file from its start as UTF-8, with no byte order mark. Bytes
+// that are not of its encoding come out as invalid UTF-8, which the parser must
+// refuse with [scan.ErrNotUTF8].
+func (f *File) Text() io.Reader { return f.charset.Decode(f.content()) }
+
+// RandomAccess returns the file for reading in any order, from any goroutine. A
+// stream or a packed file is first copied to a spool.
+func (f *File) RandomAccess() (*io.SectionReader, error) {
+	s := f.source
+	if f.gzip {
+		if f.copied == nil {
+			f.copied = newSource(s.ctx, f.content(), f.opts.TempDir)
+		}
+		s = f.copied
+	}
+	if err := s.drain(); err != nil {
+		return nil, err
+	}
+	return io.NewSectionReader(s, 0, s.size.Load()), nil
+}
+
+// Zip returns the file as a ZIP archive, or nil if it does not start like one.
+func (f *File) Zip() (*zip.Reader, error) {
+	if f.archive != nil || !bytes.HasPrefix(f.head, []byte(zipMagic)) {
+		return f.archive, nil
+	}
+	r, err := f.RandomAccess()
+	if err != nil {
+		return nil, err
+	}
+	archive, err := zip.NewReader(r, r.Size())
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // nothing is extracted
+		return nil, scan.CodeDamaged.Errorf("the workbook or ZIP archive is cut off or damaged; get or save it again: %w", err)
+	}
+	archive.RegisterDecompressor(zip.Deflate, inflate)
+	f.archive = archive
+	return archive, nil
+}
+
+func inflate(r io.Reader) io.ReadCloser { return flate.NewReader(bufio.NewReaderSize(r, 64<<10)) }
+
+func (f *File) close() {
+	f.source.close()
+	if f.copied != nil {
+		f.copied.close()
+	}
+}

@@ -1,0 +1,102 @@
+package grid
+
+import (
+	"bytes"
+
+	"github.com/decant-db/decant/internal/diag"
+	"github.com/decant-db/decant/internal/read/scan"
+	"github.com/decant-db/decant/table"
+)
+
+// The codes of faults and warnings about a sheet's cells.
+const (
+	CodeCellError diag.Code = "cell_error"
+	CodeNoSuchDay diag.Code = "no_such_day"
+	CodeNoResult  diag.Code = "formula_without_result"
+)
+
+// ErrRowTooLong reports a row whose values are over the limit.
+var ErrRowTooLong = scan.CodeOverLimit.Errorf("a row is over the limit of %d MiB", scan.MaxRowBytes>>20)
+
+var errTooWide = scan.CodeOverLimit.Errorf("the row has more than the limit of %d columns", scan.MaxColumns)
+
+// A Builder makes the records of a sheet, one at a time and without allocating.
+// Call Start, and then Set for each cell, with a value that the other methods
+// help to make. Those values are valid until the next Start.
+type Builder struct {
+	// Date1904 says that serials count from 1 January 1904.
+	Date1904 bool
+	// Record is the row so far. Its cells end with the last that has a value.
+	Record Record
+
+	text []byte // holds the values that were made
+}
+
+// Start begins the row with the given number.
+func (b *Builder) Start(number int64) {
+	r := &b.Record
+	r.Number, r.Size, r.Sums = number, 0, false
+	r.Cells, r.Faults, r.Doubts, r.Formatted = r.Cells[:0], r.Faults[:0], r.Doubts[:0], r.Formatted[:0]
+	b.text = b.text[:0]
+}
+
+// Set gives a cell its value. It fails if the cell has one, or the row is over a limit.
+func (b *Builder) Set(column int, value table.Value) error {
+	r := &b.Record
+	switch {
+	case column >= scan.MaxColumns:
+		return errTooWide
+	case value.IsNull():
+		return nil
+	case column >= len(r.Cells):
+		for len(r.Cells) < column {
+			r.Cells = append(r.Cells, table.Null())
+		}
+		r.Cells = append(r.Cells, value)
+	case r.Cells[column].IsNull():
+		r.Cells[column] = value
+	default:
+		return scan.CodeDamaged.Errorf("column %s has two cells", ColumnName(column))
+	}
+	if value.Kind() == table.KindText {
+		if r.Size += len(value.Bytes()); r.Size > scan.MaxRowBytes {
+			return ErrRowTooLong
+		}
+	}
+	return nil
+}
+
+// Text returns a copy of UTF-8 text as a value.
+func (b *Builder) Text(text []byte) table.Value {
+	start := len(b.text)
+	b.text = append(b.text, text...)
+	return table.Borrow(table.KindText, b.text[start:])
+}
+
+// MarkError says that a cell holds an error. Set it to the error's text, such as #N/A.
+func (b *Builder) MarkError(column int) {
+	b.fault(column, CodeCellError, "the cell holds a spreadsheet error; correct it, or name it with `Null`")
+}
+
+var noResult = Doubt{
+	CodeNoResult, "holds a formula", "hold formulas",
+	"with no saved result, read as NULL; open the workbook in a spreadsheet and save it again",
+}
+
+// MarkNoResult says that a cell holds a formula that was saved with no result.
+func (b *Builder) MarkNoResult(column int) { b.doubt(column, &noResult) }
+
+// MarkFormula looks at a cell's formula, in Excel's spelling with no leading =.
+func (b *Builder) MarkFormula(_ int, formula []byte) {
+	b.Record.Sums = b.Record.Sums || bytes.HasPrefix(formula, []byte("SUM(")) || bytes.HasPrefix(formula, []byte("SUBTOTAL("))
+}
+
+func (b *Builder) fault(column int, code diag.Code, reason string) {
+	b.Record.Faults = append(b.Record.Faults, Fault{Column: column, Code: code, Reason: reason})
+}
+
+func (b *Builder) doubt(column int, doubt *Doubt) {
+	if len(b.Record.Doubts) < scan.MaxColumns {
+		b.Record.Doubts = append(b.Record.Doubts, CellDoubt{column, doubt})
+	}
+}

@@ -1,0 +1,58 @@
+package grid
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+func TestNumberFormatsAreToldApartByTheirLetters(t *testing.T) {
+	for want, codes := range map[numberClass][]string{
+		asNumber:    {"General", "@", "0.00E+00", `#,##0 "days"`, `0\h`, "[Red]0.0;[Blue]-0.0", `_-* #,##0_-`, "[$USD] 0", "0 m", ""},
+		asDate:      {"yyyy-mm-dd", "MMM", `[$-409]d\-mmm;@`, `yyyy"年"m"月"`},
+		asTime:      {"h:mm AM/PM", "mm:ss.0", "[$-F400]h:mm:ss"},
+		asTimestamp: {"yyyy-mm-dd hh:mm:ss.000", "m/d/yy h:mm"},
+		asElapsed:   {"[h]:mm", "[MM]:SS"},
+	} {
+		for _, code := range codes {
+			if got := classOfCode(code); got != want {
+				t.Errorf("%q is of class %d, want %d", code, got, want)
+			}
+		}
+	}
+}
+
+func TestSharedStringsStopAtTheirLimit(t *testing.T) {
+	shared := Strings{size: MaxStringBytes - 2*maxSlabSize}
+	text := bytes.Repeat([]byte("x"), maxSlabSize-spanSize)
+	if err := shared.Add(text); err != nil || !bytes.Equal(shared.At(0), text) {
+		t.Fatalf("the first string gives %v", err)
+	}
+	if err := shared.Add(text); err == nil || !strings.Contains(err.Error(), "limit of 1024 MiB") {
+		t.Fatalf("the second string gives %v", err)
+	}
+}
+
+func FuzzNumbersKeepFifteenDigits(f *testing.F) {
+	for _, seed := range []string{"0", "-0.0", "8.3000000000000007", "1e-320", "007", ".5", "5.", "0.000012345678901234567", "-"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		value, ok := new(Builder).Digits(0, []byte(text), nil)
+		want, err := strconv.ParseFloat(text, 64)
+		if err != nil || math.IsNaN(want) || math.IsInf(want, 0) {
+			if ok && !errors.Is(err, strconv.ErrRange) {
+				t.Fatalf("%q gives %s", text, value)
+			}
+			return
+		}
+		got, err := strconv.ParseFloat(value.String(), 64)
+		if !ok || err != nil || strings.Trim(value.String(), "-.0123456789") != "" || fmt.Sprintf("%.15g", got) != fmt.Sprintf("%.15g", want) {
+			t.Fatalf("%q gives %q", text, value)
+		}
+	})
+}

@@ -1,0 +1,94 @@
+package grid
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+
+	"github.com/decant-db/decant/table"
+)
+
+// precision is the count of significant digits that a spreadsheet keeps. Those
+// after it are noise from binary fractions.
+const precision = 15
+
+// Digits returns the value of a number that the file spells in decimal, or false
+// if text is not a number. The value may point into text. A nil format is General.
+func (b *Builder) Digits(column int, text []byte, format *NumberFormat) (table.Value, bool) {
+	if format == nil || format.class == asNumber {
+		if digits, ok := plainDecimal(text); ok {
+			return b.decimal(digits, format), true
+		}
+	}
+	f, err := strconv.ParseFloat(string(text), 64)
+	if err != nil {
+		return table.Null(), false
+	}
+	return b.Number(column, f, format)
+}
+
+// Number returns what the format makes of f: a decimal, a date, a time or a
+// length of time. It returns false if f is not finite. A nil format is General.
+func (b *Builder) Number(column int, f float64, format *NumberFormat) (table.Value, bool) {
+	if math.IsNaN(f) || math.IsInf(f, 0) {
+		return table.Null(), false
+	}
+	if format != nil && format.class != asNumber {
+		if value, ok := b.serial(f, format.class); ok {
+			return value, true
+		}
+		b.fault(column, CodeNoSuchDay, "the cell is formatted as a date, but its number is no day in the calendar; correct it, or change its format")
+	}
+	start := len(b.text)
+	b.text = appendRounded(b.text, f)
+	return b.decimal(b.text[start:], format), true
+}
+
+// decimal gives a whole number the zeros that its format puts before it. They make
+// it a code, such as a postal one, and so text.
+func (b *Builder) decimal(number []byte, format *NumberFormat) table.Value {
+	if format == nil || len(number) >= int(format.digits) || bytes.ContainsAny(number, "-.") {
+		return table.Borrow(table.KindDecimal, number)
+	}
+	start := len(b.text)
+	for range int(format.digits) - len(number) {
+		b.text = append(b.text, '0')
+	}
+	b.text = append(b.text, number...)
+	return table.Borrow(table.KindText, b.text[start:])
+}
+
+// plainDecimal accepts an integer of any length, and a fraction that needs no
+// rounding, less its trailing zeros.
+func plainDecimal(text []byte) ([]byte, bool) {
+	digits := text
+	if len(text) > 0 && text[0] == '-' {
+		digits = text[1:]
+	}
+	point := -1
+	for i, c := range digits {
+		if c == '.' && point < 0 {
+			point = i
+		} else if c-'0' > 9 {
+			return nil, false
+		}
+	}
+	switch {
+	case len(digits) == 0 || point == 0 || len(digits) > 1 && digits[0] == '0' && point != 1:
+		return nil, false
+	case point < 0:
+		return text, true
+	default:
+		return bytes.TrimSuffix(bytes.TrimRight(text, "0"), []byte(".")), len(digits) <= precision+1
+	}
+}
+
+// appendRounded appends f to a spreadsheet's precision, with no exponent.
+func appendRounded(dst []byte, f float64) []byte {
+	var buf [32]byte
+	// Only the few largest floats round to a number that is out of range.
+	if rounded, err := strconv.ParseFloat(string(strconv.AppendFloat(buf[:0], f, 'e', precision-1, 64)), 64); err == nil {
+		f = rounded
+	}
+	return strconv.AppendFloat(dst, f, 'f', -1, 64)
+}

@@ -1,0 +1,84 @@
+package read
+
+import (
+	"cmp"
+	"io"
+	"slices"
+
+	"github.com/decant-db/decant/internal/read/grid"
+	"github.com/decant-db/decant/internal/read/scan"
+)
+
+// MaxMerges limits the merged ranges of a sheet that [Options.FillMerged] fills.
+const MaxMerges = 4 << 20
+
+func (w *Workbook) describe(in *Input) error {
+	in.layout.sheet, in.layout.unit, in.finder.Sparse = true, "row", true
+	sheet, err := in.chooseSheet(w)
+	if err != nil {
+		return err
+	}
+	// The sample is not filled, as a merged title would look like a header.
+	rows, err := in.finder.Sample(w.opener(sheet), in.area.Area)
+	if err != nil {
+		return err
+	}
+	if err := in.layOut(rows); err != nil {
+		return err
+	}
+	if !in.opts.FillMerged {
+		in.openRecords = func() (grid.Reader, error) { return w.Rows(sheet, in.countMerge) }
+		return nil
+	}
+	merges, err := w.merges(sheet)
+	if err != nil {
+		return err
+	}
+	in.openRecords = func() (grid.Reader, error) {
+		records, err := w.Rows(sheet, nil)
+		return &mergeFiller{Reader: records, waiting: merges}, err
+	}
+	return in.fillHeader()
+}
+
+func (w *Workbook) opener(sheet int) grid.Opener {
+	return func() (grid.Reader, error) { return w.Rows(sheet, nil) }
+}
+
+// merges returns a sheet's merged ranges, in order of their first rows. They may
+// follow its cells, so this takes a pass of its own.
+func (w *Workbook) merges(sheet int) ([]grid.Area, error) {
+	var areas []grid.Area
+	records, err := w.Rows(sheet, func(a grid.Area) {
+		if len(areas) <= MaxMerges {
+			areas = append(areas, a)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer records.Close()
+	for err == nil {
+		_, err = records.Next()
+	}
+	switch {
+	case err != io.EOF:
+		return nil, err
+	case len(areas) > MaxMerges:
+		return nil, scan.CodeOverLimit.Errorf("the sheet has more than the limit of %d merged ranges", MaxMerges)
+	}
+	slices.SortFunc(areas, func(a, b grid.Area) int { return cmp.Compare(a.FirstRow, b.FirstRow) })
+	return areas, nil
+}
+
+// fillHeader gives merged headings to all the columns that they cover.
+func (in *Input) fillHeader() error {
+	row, l := in.detected.HeaderRow, &in.layout
+	rows, err := in.finder.Sample(in.openRecords, grid.Area{FirstRow: row, LastRow: row, FirstColumn: l.first, LastColumn: l.end() - 1})
+	if len(rows) > 0 {
+		for i, cell := range rows[0].Cells {
+			l.header[i] = cell.Text
+		}
+	}
+	return err
+}
