@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/decant-db/decant/format/csv/internal/csvscan"
 	"github.com/decant-db/decant/internal/read"
 	"github.com/decant-db/decant/internal/read/grid"
 	"github.com/decant-db/decant/internal/read/header"
 	"github.com/decant-db/decant/internal/read/scan"
-	"github.com/decant-db/decant/internal/read/scan/csvscan"
 )
 
 // chooseDelimiter trusts the user, then a sep= line, and then the rows.

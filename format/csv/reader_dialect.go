@@ -4,11 +4,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/decant-db/decant/format/csv/internal/csvscan"
 	"github.com/decant-db/decant/internal/diag"
 	"github.com/decant-db/decant/internal/read"
 	"github.com/decant-db/decant/internal/read/grid"
 	"github.com/decant-db/decant/internal/read/header"
-	"github.com/decant-db/decant/internal/read/scan/csvscan"
 )
 
 const codeNullMarker diag.Code = "null_marker"

@@ -3,9 +3,9 @@ package csv
 import (
 	"io"
 
+	"github.com/decant-db/decant/format/csv/internal/csvscan"
 	"github.com/decant-db/decant/internal/diag"
 	"github.com/decant-db/decant/internal/read/grid"
-	"github.com/decant-db/decant/internal/read/scan/csvscan"
 	"github.com/decant-db/decant/table"
 )
 

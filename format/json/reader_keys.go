@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/decant-db/decant/format/json/internal/jsonscan"
 	"github.com/decant-db/decant/internal/diag"
 	"github.com/decant-db/decant/internal/read"
 	"github.com/decant-db/decant/internal/read/grid"
 	"github.com/decant-db/decant/internal/read/scan"
-	"github.com/decant-db/decant/internal/read/scan/jsonscan"
 	"github.com/decant-db/decant/table"
 )
 

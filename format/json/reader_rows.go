@@ -3,10 +3,10 @@ package json
 import (
 	"fmt"
 
+	"github.com/decant-db/decant/format/json/internal/jsonscan"
 	"github.com/decant-db/decant/internal/diag"
 	"github.com/decant-db/decant/internal/read"
 	"github.com/decant-db/decant/internal/read/grid"
-	"github.com/decant-db/decant/internal/read/scan/jsonscan"
 )
 
 // The codes of JSON's own faults and warnings.

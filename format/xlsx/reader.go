@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"io"
 
+	"github.com/decant-db/decant/format/xlsx/internal/workbook"
 	"github.com/decant-db/decant/internal/codec"
 	"github.com/decant-db/decant/internal/read"
 	"github.com/decant-db/decant/internal/read/grid"
-	"github.com/decant-db/decant/internal/read/scan/workbook"
 	"github.com/decant-db/decant/table"
 )
 
