@@ -131,7 +131,7 @@ func (o *ImportOptions) check() (values interpret.Options, err error) {
 	case o.Decimal != 0 && o.Decimal != '.' && o.Decimal != ',':
 		return values, optionError("the decimal mark is . or , and not %q", o.Decimal)
 	}
-	values.Decimal = byte(o.Decimal)
+	values.Decimal, values.Null = byte(o.Decimal), o.Null
 	values.Order, err = interpret.ParseOrder(string(o.DateOrder))
 	if err == nil && o.TimeZone != "" {
 		err = pgsession.CheckZone(o.TimeZone)

@@ -54,6 +54,12 @@ func Days(year, month, day int) int64 {
 	return 365*years + years/4 - years/100 + years/400 + dayOfYear - originShift
 }
 
+// Weekday returns the day of the week of a day number, with 0 for Sunday.
+func Weekday(days int64) int {
+	const saturday = 6 // day 0
+	return int((days%7 + 7 + saturday) % 7)
+}
+
 // Split divides a count of microseconds into a day number and the time of
 // that day, which is never negative.
 func Split(micros int64) (days, clock int64) {

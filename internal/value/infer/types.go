@@ -7,6 +7,7 @@ package infer
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/decant-db/decant/internal/diag"
 	"github.com/decant-db/decant/internal/value/interpret"
@@ -23,25 +24,58 @@ const (
 
 func (s kinds) within(set kinds) bool { return s&^set == 0 }
 
+// families are the sets of kinds that one column can hold together.
+var families = [...]struct {
+	kinds kinds
+	name  string
+}{
+	{numbers | 1<<table.KindFloat32 | 1<<table.KindFloat64, "numbers"},
+	{dateTimes, "dates"},
+	{1 << table.KindTimeOfDay, "times"},
+	{1 << table.KindBool, "booleans"},
+	{1 << table.KindUUID, "UUIDs"},
+	{^kinds(0), "text"},
+}
+
+const textFamily = len(families) - 1
+
+func familyOf(kind table.Kind) int {
+	for i := range textFamily {
+		if families[i].kinds&(1<<kind) != 0 {
+			return i
+		}
+	}
+	return textFamily
+}
+
+// A tally counts a column's values of one family.
+type tally struct {
+	all, certain int64
+	first        string // quoted, for a message
+	firstAt      int64  // how many values came before it
+}
+
 // A Column gathers what a column's values say of its type.
 type Column struct {
+	opts    interpret.Options
 	seen    kinds
 	certain bool // a value was not doubtful
 	// The first letters of the doubtful booleans: F alone may be a sex, and NO
 	// a country, but F beside T is neither.
 	letters uint32
+	// TOP 10 and Rp 500 are amounts only beside one that leaves no doubt.
+	doubtfulMoney string // the first, quoted
+	certainMoney  bool
 	// numbers and dates find text that is written in conflicting styles.
 	numbers, dates *interpret.Column
-	jsonStrings    bool
 	conflict       error // the first such conflict
 
-	// typed and untyped count the values that have a type and those that are text.
-	typed, untyped int64
-	firstText      string
+	count   int64
+	tallies [len(families)]tally
 }
 
 // maxTextLead ends the search for a type: once a column has this many more
-// texts than typed values, it is text, and no warning is due.
+// texts than other values, it is text, and no warning is due.
 const maxTextLead = 100
 
 // The codes of warnings.
@@ -53,9 +87,9 @@ const (
 // NewColumn returns a Column whose text is read with the options.
 func NewColumn(opts interpret.Options) *Column {
 	return &Column{
-		numbers:     interpret.NewColumn(table.KindDecimal, opts),
-		dates:       interpret.NewColumn(table.KindTimestampTZ, opts),
-		jsonStrings: opts.JSONStrings,
+		numbers: interpret.NewColumn(table.KindDecimal, opts),
+		dates:   interpret.NewColumn(table.KindTimestampTZ, opts),
+		opts:    opts,
 	}
 }
 
@@ -64,7 +98,7 @@ func (c *Column) Add(v table.Value) {
 	switch v.Kind() {
 	case table.KindNull:
 	case table.KindText:
-		if c.untyped < c.typed+maxTextLead {
+		if texts := c.tallies[textFamily].all; texts < c.count-texts+maxTextLead {
 			c.addText(v)
 		}
 	case table.KindDecimal:
@@ -76,13 +110,19 @@ func (c *Column) Add(v table.Value) {
 
 func (c *Column) add(v table.Value, shape interpret.Shape) {
 	c.seen, c.certain = c.seen|1<<shape.Kind, c.certain || !shape.Doubtful
-	if shape.Kind == table.KindText {
-		if c.untyped++; c.untyped == 1 {
-			c.firstText = fmt.Sprintf("%.40q", v)
-		}
-	} else if !shape.Doubtful {
-		c.typed++
+	if shape.Money && shape.Doubtful && c.doubtfulMoney == "" {
+		c.doubtfulMoney = fmt.Sprintf("%.40q", v)
 	}
+	c.certainMoney = c.certainMoney || shape.Money && !shape.Doubtful
+	t := &c.tallies[familyOf(shape.Kind)]
+	if t.all == 0 {
+		t.first, t.firstAt = fmt.Sprintf("%.40q", v), c.count
+	}
+	if !shape.Doubtful {
+		t.certain++
+	}
+	t.all++
+	c.count++
 }
 
 // numberKind returns the kind of a cell that is a number by its own type.
@@ -97,9 +137,9 @@ func (c *Column) addText(v table.Value) {
 	shape := interpret.ShapeOf(v.Bytes())
 	var err error
 	switch kind := kinds(1) << shape.Kind; {
-	case shape.Kind == table.KindNull:
+	case shape.Kind == table.KindNull, c.opts.IsPaddedNull(v.Bytes()):
 		return
-	case c.jsonStrings && shape.Kind == table.KindBool, c.jsonStrings && kind.within(numbers):
+	case c.opts.JSONStrings && shape.Kind == table.KindBool, c.opts.JSONStrings && kind.within(numbers):
 		// JSON has numbers and booleans, so one in quotes is meant as text, or
 		// is there because JSON could not hold it.
 		shape.Doubtful = true
@@ -140,6 +180,8 @@ func (c *Column) Type() (name string, reason error) {
 		return "jsonb", nil
 	case !c.certain && c.letters != trueFalse && c.letters != yesNo:
 		return "text", c.conflict
+	case c.doubtfulMoney != "" && !c.certainMoney && seen.within(numbers):
+		return "text", c.oddOneOut()
 	case seen == 1<<table.KindBool:
 		return "boolean", nil
 	case seen == 1<<table.KindInt:
@@ -156,11 +198,28 @@ func (c *Column) Type() (name string, reason error) {
 		return "time", nil
 	case seen == 1<<table.KindUUID:
 		return "uuid", nil
-	case c.conflict == nil && c.untyped > 0 && c.typed > c.untyped:
-		return "text", codeMostlyTyped.Errorf("%s, though most of its values have a type; to give it one, use `Types`, with `Null`, `Range` or `Rejects` for the rest", c.firstText)
-	default:
+	case c.conflict != nil:
 		return "text", c.conflict
+	default:
+		return "text", c.oddOneOut()
 	}
+}
+
+// oddOneOut names the first value that is not of the family of most, if most
+// are of one that is not text.
+func (c *Column) oddOneOut() error {
+	most := slices.IndexFunc(c.tallies[:textFamily], func(t tally) bool { return 2*t.certain > c.count })
+	odd := tally{first: c.doubtfulMoney, firstAt: c.count}
+	for i, t := range c.tallies {
+		if i != most && t.all > 0 && t.firstAt < odd.firstAt {
+			odd = t
+		}
+	}
+	if most < 0 || odd.first == "" {
+		return nil
+	}
+	return codeMostlyTyped.Errorf("%s, though most of its values are %s; to give it their type, use `Types`, with `Null`, `Range` or `Rejects` for the rest",
+		odd.first, families[most].name)
 }
 
 // Warnings returns what there is to say about the new column, including the

@@ -11,6 +11,7 @@ const (
 	codeWrongType   diag.Code = "wrong_type"
 	codeOutOfRange  diag.Code = "out_of_range"
 	codeNotWhole    diag.Code = "not_whole_number"
+	codeLoneDash    diag.Code = "lone_dash"
 	codeOtherStyle  diag.Code = "other_style"
 	codeNoSuchDate  diag.Code = "no_such_date"
 	codeNoSuchTime  diag.Code = "no_such_time"
@@ -27,12 +28,20 @@ const (
 const (
 	codeAmbiguousNumber diag.Code = "ambiguous_number"
 	codeAmbiguousDate   diag.Code = "ambiguous_date"
+	codeAmbiguousMonth  diag.Code = "ambiguous_month"
 	codeMixedCurrencies diag.Code = "mixed_currencies"
 )
 
 // The codes of warnings.
 const (
 	codePointAssumed    diag.Code = "decimal_point_assumed"
+	codeCommaAssumed    diag.Code = "decimal_comma_assumed"
+	codeMonthAssumed    diag.Code = "month_assumed"
+	codeDigitsLost      diag.Code = "digits_lost"
+	codeMixedPercent    diag.Code = "mixed_percent"
+	codeDashAssumed     diag.Code = "dash_assumed"
+	codeQuotedFormula   diag.Code = "quoted_formula"
+	codeOtherCalendar   diag.Code = "other_calendar"
 	codeCenturyAssumed  diag.Code = "century_assumed"
 	codeOffsetConverted diag.Code = "offset_converted"
 )

@@ -3,10 +3,11 @@ package interpret
 import (
 	"encoding/json"
 	"math"
+	"slices"
 	"time"
 
-	"github.com/decant-db/decant/internal/diag"
 	"github.com/decant-db/decant/internal/value/jsonstring"
+	"github.com/decant-db/decant/internal/value/words"
 	"github.com/decant-db/decant/table"
 )
 
@@ -24,27 +25,37 @@ type Options struct {
 	Zone *time.Location
 	// JSONStrings makes text a string in a JSON column, not JSON to be parsed.
 	JSONStrings bool
+	// Null lists the markers for NULL. The file's reader matches them exactly.
+	// A Column of any kind but text matches them with spaces around them too.
+	Null []string
+}
+
+// IsPaddedNull reports whether text is a marker for NULL with spaces around it.
+func (o *Options) IsPaddedNull(text []byte) bool {
+	marker := trim(text)
+	return len(marker) < len(text) && slices.Contains(o.Null, asString(marker))
 }
 
 // A Column reads the cells of one column. It is for one goroutine at a time.
 type Column struct {
-	kind        table.Kind
-	jsonStrings bool
-	settled     bool // every value has been seen
-	numbers     numberStyle
-	dates       dateStyle
-	zone        zone
-	buf         []byte // holds the value that Read returns
-	narrowed    []byte // holds text whose full-width forms were replaced
+	kind    table.Kind
+	opts    Options
+	settled bool // every value has been seen
+	numbers numberStyle
+	dates   dateStyle
+	zone    zone
+	doubts  doubts
+	buf     []byte // holds the value that Read returns
+	plain   []byte // holds text whose decoration was removed
 }
 
 // NewColumn returns a Column that gives values of the kind.
 func NewColumn(kind table.Kind, opts Options) *Column {
-	c := &Column{kind: kind, jsonStrings: opts.JSONStrings, zone: zone{location: opts.Zone, day: math.MinInt64}}
+	c := &Column{kind: kind, opts: opts, zone: zone{location: opts.Zone, day: math.MinInt64}}
 	c.numbers.mark, c.numbers.given = opts.Decimal, opts.Decimal != 0
 	c.dates.orders, c.dates.given = opts.Order, opts.Order != 0
 	c.numbers.convention, c.dates.convention = decimalMark, dateOrder
-	c.dates.fullYears = opts.FullYears
+	c.dates.languages = words.AnyLanguage
 	if !c.dates.given {
 		c.dates.orders = DMY | MDY | YMD
 	}
@@ -66,41 +77,19 @@ func (c *Column) Learns() bool {
 	}
 }
 
-// Settle tells the columns of one file that they have seen all their values.
-//
-// A column whose only fractions are like 1.234 then reads the point as a decimal
-// point, unless another column has decimal commas, as in 2,5. It also does not
-// if commasLikely is set, as for a file with semicolons, and no column has a
-// decimal point.
+// Settle tells the columns of one file that they have seen all their values,
+// and lets each learn from the others' decimal marks. commasLikely says that
+// the file itself hints at decimal commas, as one with semicolons does.
 func Settle(columns []*Column, commasLikely bool) {
-	var points, commas bool
+	file := fileMarks{commasLikely: commasLikely}
 	for _, c := range columns {
-		points = points || c.numbers.mark == '.'
-		commas = commas || c.numbers.mark == ','
+		both := c.numbers.counterexample != ""
+		file.points = file.points || both || c.numbers.mark == '.'
+		file.commas = file.commas || both || c.numbers.mark == ','
 	}
 	for _, c := range columns {
-		c.settled = true
-		c.numbers.plainIsPoint = !commas && (points || !commasLikely)
-		c.numbers.pointsElsewhere = points
+		c.settled, c.numbers.file = true, file
 	}
-}
-
-// Warnings returns what was assumed, or is in doubt, in the values read so far.
-// The caller adds the column's heading.
-func (c *Column) Warnings() []diag.Warning {
-	var warnings []diag.Warning
-	if c.numbers.assumed != "" && !c.numbers.pointsElsewhere {
-		warnings = append(warnings, codePointAssumed.Warnf(
-			"%s was read as a fraction; if the point separates thousands, use `Decimal: ','`", c.numbers.assumed))
-	}
-	if c.dates.shortYears {
-		warnings = append(warnings, codeCenturyAssumed.Warnf("two-digit years were read as 1970 to 2069"))
-	}
-	if c.dates.shifted {
-		warnings = append(warnings, codeOffsetConverted.Warnf(
-			"the column keeps no time zone, so times with an offset were converted to %s; `TimeZone` chooses another", c.zone.location))
-	}
-	return warnings
 }
 
 // Read returns v as a value of the column's kind, or NULL, valid until the next
@@ -108,26 +97,47 @@ func (c *Column) Warnings() []diag.Warning {
 // [ErrUndecided] or an [*AmbiguityError] concerns v alone.
 func (c *Column) Read(v table.Value) (table.Value, error) {
 	switch kind := v.Kind(); {
-	case kind == c.kind && kind != table.KindDecimal, kind == table.KindNull:
+	case kind == table.KindText && c.kind == table.KindText:
+		if text := v.Bytes(); mayBeDamaged(text) {
+			c.doubts.checkText(text)
+		}
+		return v, nil
+	case kind == table.KindNull, kind == c.kind && keptAsIs&(1<<kind) != 0:
 		return v, nil
 	case kind != table.KindText:
 		return c.convert(v)
-	case c.kind == table.KindJSON && c.jsonStrings:
+	case c.kind == table.KindJSON && c.opts.JSONStrings:
 		c.buf, _ = jsonstring.Append(c.buf[:0], v.Bytes())
 		return table.Borrow(table.KindJSON, c.buf), nil
 	}
 
-	text := trim(v.Bytes())
-	if len(text) == 0 {
+	padded := v.Bytes()
+	text := trim(padded)
+	switch {
+	case len(text) == 0, len(text) < len(padded) && c.opts.IsPaddedNull(padded):
 		return table.Null(), nil
+	case c.kind == table.KindJSON:
+		return readJSON(padded)
 	}
+	v, err := c.parse(text)
+	if err != nil {
+		return c.parseAgain(text, err)
+	}
+	return v, nil
+}
+
+// keptAsIs is the set of kinds whose values need no look in a column of their own kind.
+const keptAsIs = ^uint32(1<<table.KindDecimal | 1<<table.KindDate | 1<<table.KindTimestamp | 1<<table.KindTimestampTZ)
+
+// parse reads text that is trimmed and not empty.
+func (c *Column) parse(text []byte) (table.Value, error) {
 	switch c.kind {
 	case table.KindInt, table.KindDecimal, table.KindFloat32, table.KindFloat64:
-		return c.readNumber(narrow(&c.narrowed, text))
+		return c.readNumber(text)
 	case table.KindDate, table.KindTimestamp, table.KindTimestampTZ:
-		return c.readDateTime(narrow(&c.narrowed, text))
+		return c.readDateTime(text)
 	case table.KindTimeOfDay:
-		return readTime(narrow(&c.narrowed, text))
+		return readTime(text)
 	case table.KindBool:
 		return readBool(text)
 	case table.KindUUID:
@@ -135,7 +145,28 @@ func (c *Column) Read(v table.Value) (table.Value, error) {
 	case table.KindBytes:
 		return c.readBytes(text)
 	default:
-		return readJSON(v.Bytes())
+		return table.Null(), ErrMismatch
+	}
+}
+
+var errLoneDash = codeLoneDash.Errorf("if a dash means no value, use `Null: \"-\"`")
+
+// parseAgain tries text that failed with err once more, without what may wrap a
+// value. Doing so only after a failure keeps the cost away from plain values.
+func (c *Column) parseAgain(text []byte, err error) (table.Value, error) {
+	if inner, ok := cutQuotedFormula(text); ok {
+		keepFirst(&c.doubts.unwrapped, text)
+		return c.Read(table.Borrow(table.KindText, inner))
+	}
+	switch plain, changed := undecorate(&c.plain, text); {
+	case len(plain) == 0:
+		return table.Null(), nil
+	case string(plain) == "-":
+		return table.Null(), errLoneDash
+	case changed:
+		return c.parse(plain)
+	default:
+		return table.Null(), err
 	}
 }
 

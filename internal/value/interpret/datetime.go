@@ -3,10 +3,12 @@ package interpret
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/decant-db/decant/internal/value/calendar"
+	"github.com/decant-db/decant/internal/value/words"
 	"github.com/decant-db/decant/table"
 )
 
@@ -62,9 +64,8 @@ type dateStyle struct {
 	// any separator that is not in dateSeparators.
 	ruledOut [len(dateSeparators) + 1]Order
 
-	fullYears  bool // see Options
-	shortYears bool // a year had two digits
-	shifted    bool // an offset was converted and dropped
+	// languages are those that have every name of a month so far.
+	languages words.Languages
 }
 
 var (
@@ -97,11 +98,46 @@ func (c *Column) readDateTime(text []byte) (table.Value, error) {
 		}
 		return table.Null(), err
 	}
+	if m.months != nil {
+		if err := c.chooseMonth(&m, text); err != nil {
+			return table.Null(), err
+		}
+	}
 	days, err := c.dayOf(&m, text)
 	if err != nil {
 		return table.Null(), err
 	}
 	return c.fromDateTime(days, &m)
+}
+
+// chooseMonth gives m's name of a month its meaning in the column's language,
+// and narrows the languages that the column can be in.
+func (c *Column) chooseMonth(m *dateTime, text []byte) error {
+	style := &c.dates
+	var chosen words.Month
+	fitting := 0
+	for _, month := range slices.Backward(m.months) { // so that the first is chosen
+		if month.Languages&style.languages != 0 {
+			chosen = month
+			fitting++
+		}
+	}
+	switch {
+	case fitting == 0 && c.doubts.monthAssumed != "":
+		return ambiguity(codeAmbiguousMonth, "%s was read as %s, but %s is not; leave out `DateOrder`, or write the months as numbers",
+			c.doubts.monthAssumed, style.languages, string(text))
+	case fitting == 0 && len(m.months) == 1: // a column may mix languages
+		return nil
+	case fitting == 0:
+		return ambiguity(codeAmbiguousMonth, "the month in %s depends on the language, and the column is in another; write it as a number", string(text))
+	case fitting > 1 && !c.settled && !style.given:
+		return ErrUndecided
+	case fitting > 1:
+		keepFirst(&c.doubts.monthAssumed, text)
+	}
+	style.languages &= chosen.Languages
+	m.parts[m.monthAt].value = chosen.Number
+	return nil
 }
 
 // day returns the date that the parts make in one of the layouts.
@@ -131,7 +167,7 @@ func (m *dateTime) day(layout int) (days int64, ok bool) {
 // dayOf returns the date that m's parts make, and learns from it.
 func (c *Column) dayOf(m *dateTime, text []byte) (int64, error) {
 	const ymd = 2
-	if m.parts[0].digits > 2 { // no one writes year, day, month
+	if m.parts[0].digits > 2 { // no one writes year, day, month in numbers
 		if days, ok := m.day(ymd); ok {
 			return days, nil
 		}
@@ -139,7 +175,7 @@ func (c *Column) dayOf(m *dateTime, text []byte) (int64, error) {
 	}
 
 	short := m.parts[2].digits <= 2
-	if short && c.dates.fullYears {
+	if short && c.opts.FullYears {
 		return 0, errShortYear
 	}
 	var r readings
@@ -158,7 +194,7 @@ func (c *Column) dayOf(m *dateTime, text []byte) (int64, error) {
 	if r.orders == 0 {
 		return 0, errNoSuchDate
 	}
-	c.dates.shortYears = c.dates.shortYears || short
+	c.doubts.shortYears = c.doubts.shortYears || short
 	if m.parts[0].digits == 0 || m.parts[1].digits == 0 { // a month's name says nothing of other values
 		days, _ := r.only(r.orders)
 		return days, nil
@@ -223,6 +259,7 @@ func (c *Column) choose(r *readings, separator byte, text []byte) (int64, error)
 
 // fromDateTime converts a day, with m's time and offset.
 func (c *Column) fromDateTime(days int64, m *dateTime) (table.Value, error) {
+	c.doubts.checkDay(days)
 	if c.kind == table.KindDate {
 		if m.clock != 0 {
 			return table.Null(), errHasTime
@@ -251,7 +288,7 @@ func (c *Column) fromDateTime(days int64, m *dateTime) (table.Value, error) {
 		micros -= int64(offset) * calendar.Second
 		local := c.zone.offsetAt(micros)
 		micros += int64(local) * calendar.Second
-		c.dates.shifted = c.dates.shifted || local != offset
+		c.doubts.shifted = c.doubts.shifted || local != offset
 	}
 	switch {
 	case micros < firstDay*calendar.Day || micros >= endOfTimestamps*calendar.Day:
@@ -289,17 +326,16 @@ func (c *Column) convertDateTime(v table.Value) (table.Value, error) {
 		return c.fromDateTime(int64(v.Days()), &dateTime{})
 	}
 	days, clock := calendar.Split(v.Micros() + int64(v.Offset())*calendar.Second)
+	if v.Kind() == c.kind {
+		c.doubts.checkDay(days)
+		return v, nil
+	}
 	return c.fromDateTime(days, &dateTime{clock: clock, offset: v.Offset(), hasOffset: v.Kind() == table.KindTimestampTZ})
 }
 
 func readTime(text []byte) (table.Value, error) {
-	s := scanner(text)
 	var m dateTime
-	err := m.scanClock(&s)
-	if err == nil && len(s) > 0 {
-		err = ErrMismatch
-	}
-	if err != nil {
+	if err := m.scanTime(text); err != nil {
 		return table.Null(), err
 	}
 	return table.TimeOfDay(time.Duration(m.clock) * time.Microsecond), nil

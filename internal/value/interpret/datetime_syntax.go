@@ -1,14 +1,9 @@
 package interpret
 
 import (
-	"bytes"
-	"math"
-	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
-	"github.com/decant-db/decant/internal/value/calendar"
+	"github.com/decant-db/decant/internal/value/words"
 )
 
 // A dateTime is the parts of a date and time, before the order of the date's
@@ -17,16 +12,23 @@ type dateTime struct {
 	parts  [3]part
 	clock  int64 // microseconds since midnight
 	offset int   // seconds east of UTC
-	bc     bool
 	// fraction is the part of clock that was written as decimals. It can round
 	// up to a whole second.
 	fraction int64
 
-	hasClock, hasOffset bool
+	// months are the meanings of the month's name, if the date has one. The
+	// part at monthAt holds the first of them.
+	months   []words.Month
+	monthAt  uint8
+	weekdays uint8 // those that a word beside the date can mean
+
+	bc, hasClock, hasOffset, twelveHour bool
 	// compact marks 20250413, which could as well be a number.
 	compact bool
 	// separator follows the first part, and is 0 in the usual spelling.
 	separator byte
+	// beforeClock joins the date and the time, and clockSeparator follows the hour.
+	beforeClock, clockSeparator byte
 }
 
 // A part is a year, a month or a day.
@@ -35,113 +37,21 @@ type part struct {
 	digits int // 0 for the name of a month
 }
 
-// A scanner is the text that is still to be read.
-type scanner []byte
-
-func (s *scanner) take(b byte) bool {
-	if len(*s) == 0 || (*s)[0] != b {
-		return false
-	}
-	*s = (*s)[1:]
-	return true
-}
-
-func (s *scanner) takeString(prefix string) bool {
-	rest, ok := bytes.CutPrefix(*s, []byte(prefix))
-	*s = rest
-	return ok
-}
-
-func (s *scanner) skipSpaces() {
-	for len(*s) > 0 && !isPrintableASCII((*s)[0]) {
-		r, size := utf8.DecodeRune(*s)
-		if !unicode.IsSpace(r) {
-			return
-		}
-		*s = (*s)[size:]
-	}
-}
-
-// number reads up to nine digits.
-func (s *scanner) number() (value, digits int) {
-	text := *s
-	for digits < min(len(text), 9) && isDigit(text[digits]) {
-		value = value*10 + int(text[digits]-'0')
-		digits++
-	}
-	*s = text[digits:]
-	return value, digits
-}
-
-// word reads letters, and returns them in lower case.
-func (s *scanner) word(buf *[wordSize]byte) []byte {
-	n := 0
-	for n < min(len(*s), wordSize) && isLetter((*s)[n]) {
-		n++
-	}
-	word := lower(buf, (*s)[:n])
-	*s = (*s)[n:]
-	return word
-}
-
-// takeWord reads the next word, after any spaces, if it is one of the choices.
-func (s *scanner) takeWord(choices ...string) bool {
-	var buf [wordSize]byte
-	ahead := *s
-	ahead.skipSpaces()
-	if !slices.Contains(choices, string(ahead.word(&buf))) {
-		return false
-	}
-	*s = ahead
-	return true
-}
-
-var (
-	monthNames = []string{"january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"}
-	dayNames   = []string{"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}
-)
-
-// takeName reads one of the names, or its first three letters or more, and
-// returns its position from 1. It returns 0 if none is next.
-func (s *scanner) takeName(names []string) int {
-	var buf [wordSize]byte
-	ahead := *s
-	if word := ahead.word(&buf); len(word) >= 3 {
-		for i, name := range names {
-			if strings.HasPrefix(name, string(word)) {
-				*s = ahead
-				return i + 1
-			}
-		}
-	}
-	return 0
-}
-
-var (
-	errNoSuchTime = codeNoSuchTime.Errorf("there is no such time")
-	errZoneName   = codeZoneName.Errorf("the name of a time zone can mean several; write an offset such as -05:00, or remove it and use `TimeZone`")
-)
+var errZoneName = codeZoneName.Errorf("the name of a time zone can mean several; write an offset such as -05:00, or remove it and use `TimeZone`")
 
 // scan takes apart a date with an optional time and offset.
 func (m *dateTime) scan(text []byte) error {
 	*m = dateTime{}
 	s := scanner(text)
-	if !m.scanISODate(&s) && !m.scanDate(&s) {
+	if !m.scanISODate(&s) && !m.scanWeekdayAndDate(&s) {
 		return ErrMismatch
 	}
 	if len(s) == 0 {
 		return nil
 	}
 
-	before := len(s)
-	if !s.take('T') && !s.take('t') {
-		s.take(',')
-		if len(s) > 1 && !isDigit(s[1]) {
-			s.takeWord("at")
-		}
-		s.skipSpaces()
-	}
-	if len(s) > 0 && isDigit(s[0]) && len(s) < before {
+	if ahead := s; m.scanToClock(&ahead) {
+		s = ahead
 		if err := m.scanClock(&s); err != nil {
 			return err
 		}
@@ -149,7 +59,7 @@ func (m *dateTime) scan(text []byte) error {
 			return ErrMismatch
 		}
 	} else {
-		s = text[len(text)-before:]
+		m.scanAfterDate(&s)
 	}
 	if len(s) > 0 {
 		m.bc = s.takeWord("bc")
@@ -187,158 +97,161 @@ func twoDigits(text []byte) int {
 	return int(text[0]-'0')*10 + int(text[1]-'0')
 }
 
+// scanWeekdayAndDate reads a date that may start with the day of the week.
+func (m *dateTime) scanWeekdayAndDate(s *scanner) bool {
+	// "mar" is Tuesday in Spanish and March in English, so both are tried.
+	if ahead := *s; m.scanWeekday(&ahead) {
+		ahead.take('-') // as in segunda-feira
+		ahead.skipWords()
+		if m.scanDate(&ahead) {
+			*s = ahead
+			return true
+		}
+		*m = dateTime{}
+	}
+	return m.scanDate(s)
+}
+
+func (m *dateTime) scanWeekday(s *scanner) bool {
+	word, ok := s.takeKnown(func(w words.Word) bool { return w.Weekdays != 0 })
+	if ok {
+		m.weekdays = word.Weekdays
+		s.take('.')
+	}
+	return ok
+}
+
+// scanDate reads three parts and what stands between them.
 func (m *dateTime) scanDate(s *scanner) bool {
-	if s.takeName(dayNames) > 0 {
-		s.take(',')
-		s.skipSpaces()
+	if n := countDigits(*s); n == len("20250314") || n == len("20250314150405") {
+		t := *s
+		m.parts = [3]part{{twoDigits(t)*100 + twoDigits(t[2:]), 4}, {twoDigits(t[4:]), 2}, {twoDigits(t[6:]), 2}}
+		m.compact, *s = true, t[8:]
+		return true
 	}
 	var separators [2]byte
-	named := false
 	for i := range m.parts {
-		p := &m.parts[i]
-		if p.value, p.digits = s.number(); p.digits == 0 {
-			if p.value = s.takeName(monthNames); p.value == 0 || named {
-				return false
-			}
-			named = true
-		}
-		if i == 0 && p.digits == 8 {
-			m.parts = [3]part{{p.value / 10000, 4}, {p.value / 100 % 100, 2}, {p.value % 100, 2}}
-			m.compact = true
-			return true
+		if !m.scanPart(s, i) {
+			return false
 		}
 		if i < len(separators) {
 			separators[i] = s.dateSeparator(i)
 		}
 	}
 	if separators[0] == cjkSeparator {
-		return separators[1] == cjkSeparator && s.takeString("日")
+		return separators[1] == cjkSeparator && s.takeAny("日", "일")
 	}
 	m.separator = separators[0]
-	return named || separators[0] == separators[1] && separators[0] != 0 && separators[0] != ','
+	if m.months == nil && (separators[0] != separators[1] || separators[0] == 0 || separators[0] == ',') {
+		return false
+	}
+	if m.monthAt == 2 && m.parts[0].digits == 4 { // Latvian has the year, the day, the month
+		m.parts[1], m.parts[2], m.monthAt = m.parts[2], m.parts[1], 1
+	}
+	if m.separator == '.' { // as in 2025. 3. 14.
+		if ahead := *s; ahead.take('.') && !ahead.startsWithDigit() {
+			*s = ahead
+		}
+	}
+	return true
 }
 
-// cjkSeparator stands for the signs in 2025年4月13日.
+// scanPart reads a number, or the name of a month if there has been none.
+func (m *dateTime) scanPart(s *scanner, i int) bool {
+	if i > 0 {
+		s.skipFillers()
+	}
+	if i == 2 && m.months != nil && m.monthAt == 0 {
+		m.scanClockBeforeYear(s)
+	}
+	p := &m.parts[i]
+	if p.value, p.digits = s.number(); p.digits > 0 {
+		return true
+	}
+	word, ok := s.takeKnown(func(w words.Word) bool { return w.Months != nil })
+	if !ok || m.months != nil {
+		return false
+	}
+	m.months, m.monthAt, p.value = word.Months, uint8(i), word.Months[0].Number
+	return true
+}
+
+// scanClockBeforeYear reads the time in Fri Mar 14 15:04:05 UTC 2025, which is
+// how Unix and Java write a date.
+func (m *dateTime) scanClockBeforeYear(s *scanner) {
+	ahead, timed := *s, *m
+	if len(ahead) < 3 || ahead[2] != ':' || timed.scanClock(&ahead) != nil || !timed.scanOffset(&ahead) {
+		return
+	}
+	if ahead.skipSpaces(); countDigits(ahead) == 4 && len(ahead) == 4 {
+		*s, *m = ahead, timed
+	}
+}
+
+// cjkSeparator stands for the signs in 2025年4月13日 and 2025년 4월 13일.
 const cjkSeparator = 'c'
+
+var cjkSigns = [2][]string{{"年", "년"}, {"月", "월"}}
 
 // dateSeparator reads what follows part i, and returns its sign, or 0 if there
 // are only spaces.
 func (s *scanner) dateSeparator(i int) (sign byte) {
-	if s.takeString([...]string{"年", "月"}[i]) {
+	if len(*s) > 0 && !isPrintableASCII((*s)[0]) && s.takeAny(cjkSigns[i]...) {
+		s.skipSpaces()
 		return cjkSeparator
 	}
-	s.takeWord("st", "nd", "rd", "th")
+	if len(*s) > 0 && isLetter((*s)[0]) {
+		s.takeWord("st", "nd", "rd", "th", "er")
+	}
 	if len(*s) > 0 && strings.IndexByte("-/.,", (*s)[0]) >= 0 {
 		sign, *s = (*s)[0], (*s)[1:]
+	}
+	if sign == 0 && s.takeString("॰") { // the Hindi point
+		sign = '.'
+	}
+	if sign == '.' { // the point of an abbreviation, as in 14-oct.-25
+		s.takeAny("-", "/", ",")
 	}
 	s.skipSpaces()
 	return sign
 }
 
-// scanClock reads a time of day. After a compact date, it may have no colons.
-func (m *dateTime) scanClock(s *scanner) error {
-	hour, digits := s.number()
-	minute, second, bare := 0, 0, false
-	switch {
-	case m.compact && digits == 6:
-		hour, minute, second = hour/10000, hour/100%100, hour%100
-		m.fraction = s.fraction()
-	case digits == 0 || digits > 2:
-		return ErrMismatch
-	case s.take(':'):
-		if minute = s.pair(); s.take(':') {
-			second = s.pair()
-			m.fraction = s.fraction()
-		}
-	default:
-		bare = true
-	}
-
-	afternoon, twelveHour := s.meridiem()
-	switch {
-	case minute < 0 || second < 0 || bare && !twelveHour:
-		return ErrMismatch
-	case twelveHour && (hour < 1 || hour > 12):
-		return errNoSuchTime
-	case twelveHour && afternoon:
-		hour = hour%12 + 12
-	case twelveHour:
-		hour %= 12
-	}
-	// As in PostgreSQL, a leap second runs over into the next minute.
-	m.clock, m.hasClock = int64((hour*60+minute)*60+second)*calendar.Second+m.fraction, true
-	if minute > 59 || second > 60 || m.clock > calendar.Day {
-		return errNoSuchTime
-	}
-	return nil
-}
-
-// pair reads two digits, or returns -1.
-func (s *scanner) pair() int {
-	n := twoDigits(*s)
-	if n >= 0 {
-		*s = (*s)[2:]
-	}
-	return n
-}
-
-// fraction reads the decimals of a second, rounded as PostgreSQL rounds them.
-func (s *scanner) fraction() (micros int64) {
-	if t := *s; len(t) < 2 || t[0] != '.' && t[0] != ',' || !isDigit(t[1]) {
-		return 0
-	}
-	*s = (*s)[1:]
-	value, digits := s.number()
-	*s = (*s)[countDigits(*s):]
-	return int64(math.RoundToEven(float64(value) / math.Pow10(digits) * calendar.Second))
-}
-
-func (s *scanner) meridiem() (afternoon, ok bool) {
+// scanAfterDate reads the words that end a date, as in "2025 г." and
+// "2025. március 14., péntek". After a date of numbers, a word could as well be
+// a code, so only a filler with a point is taken.
+func (m *dateTime) scanAfterDate(s *scanner) {
 	ahead := *s
+	if m.months == nil && ahead[len(ahead)-1] != '.' {
+		return
+	}
+	ahead.take(',')
 	ahead.skipSpaces()
-	if len(ahead) < 2 || ahead[0]|0x20 != 'a' && ahead[0]|0x20 != 'p' {
-		return false, false
+	before := len(ahead)
+	ahead.skipFillers()
+	if m.months != nil {
+		m.scanWeekday(&ahead)
 	}
-	afternoon, ahead = ahead[0]|0x20 == 'p', ahead[1:]
-	ahead.take('.')
-	if !ahead.takeWord("m") {
-		return false, false
+	if len(ahead) < before {
+		*s = ahead
 	}
-	ahead.take('.')
-	*s = ahead
-	return afternoon, true
 }
 
-// scanOffset reads an offset from UTC if one is next, and reports false if it
-// is malformed. UTC+2 is: people mean east by it, and PostgreSQL west.
-func (m *dateTime) scanOffset(s *scanner) bool {
+// scanToClock reads what stands between a date and its time, and reports
+// whether a time follows.
+func (m *dateTime) scanToClock(s *scanner) bool {
+	if len(*s) > 1 && isDigit((*s)[1]) && strings.IndexByte(" Tt_:-", (*s)[0]) >= 0 {
+		m.beforeClock, *s = (*s)[0], (*s)[1:]
+		// In 2025-03-14-05:00 the end is an offset, and in 2025-03-14-15.04.05 a time.
+		return !m.hasClock && (m.beforeClock != '-' || countDigits(*s) == 6 || len(*s) > 5 && (*s)[2] == (*s)[5])
+	}
+	if s.startsWithDigit() {
+		return m.compact
+	}
+	s.skipWords()
+	if s.takeString("- ") {
+		s.skipSpaces()
+	}
 	ahead := *s
-	ahead.skipSpaces()
-	west := ahead.take('-')
-	if !west && !ahead.take('+') {
-		m.hasOffset = len(ahead) > 0 && s.takeWord("z", "utc", "gmt")
-		return true
-	}
-
-	hours, digits := ahead.number()
-	minutes, seconds := 0, 0
-	switch {
-	case digits == 4:
-		hours, minutes = hours/100, hours%100
-	case digits == 0 || digits > 2:
-		return false
-	case ahead.take(':'):
-		if minutes = ahead.pair(); ahead.take(':') {
-			seconds = ahead.pair()
-		}
-	}
-	m.offset, m.hasOffset = (hours*60+minutes)*60+seconds, true
-	if west {
-		m.offset = -m.offset
-	}
-	if len(ahead) > 0 {
-		ahead.takeWord("utc") // as Go prints it
-	}
-	*s = ahead
-	return hours <= 15 && uint(minutes) < 60 && uint(seconds) < 60
+	ahead.leadingMeridiem()
+	return !m.hasClock && ahead.startsWithDigit()
 }

@@ -11,11 +11,21 @@
 //  2. Another value in the column reads only one way, as 2,5 and 13/04/2025 do.
 //     It may stand anywhere in the file. A date counts only for those with the
 //     same separator, and one with a month's name or a leading year for none.
-//  3. The value is a plain fraction such as 1.234, which is how programs write
-//     one. It is read so, with a warning, unless the column holds integers or
-//     the file shows signs of decimal commas; see [Settle].
+//  3. The number has a currency whose unit is too small to be split in a
+//     thousand, as in Rp 15.000. Its separator then marks thousands.
+//  4. The file's other columns have one decimal mark, and not the other. But
+//     1.234 is also how programs write a fraction, so other columns' commas make
+//     it 1234 only in a column of integers or, with a warning, in a file that
+//     hints at commas itself; see [Settle].
+//  5. The number is such a plain fraction, and nothing hints at commas. It is
+//     read as a fraction, with a warning.
 //
-// If none applies, the error is an [AmbiguityError], which names the option.
+// If none applies, the error is an [AmbiguityError], which names the option. No
+// rule but the first two makes 2,000 or 2.000 the integer 2.
+//
+// A few names are different months in different languages: listopada is November
+// in Polish and October in Croatian. The column's other names decide. Failing
+// that, the language with more speakers does, with a warning.
 //
 // A value that goes against the column's earlier ones, such as 2,5 after 2.5, is
 // a bad value and no more. But if the column also has a value that reads two

@@ -13,10 +13,13 @@ type numberStyle struct {
 	evidence
 	mark     byte // 0 until it is known
 	currency string
+	file     fileMarks // set by Settle
+}
 
-	plainIsPoint    bool   // 1.234 may be taken for a fraction; see Settle
-	pointsElsewhere bool   // another column has shown decimal points
-	assumed         string // the first value read by plainIsPoint
+// fileMarks is what a whole file shows of its decimal mark.
+type fileMarks struct {
+	points, commas bool // some column has one
+	commasLikely   bool // see Settle
 }
 
 var errFraction = codeNotWhole.Errorf("it is not a whole number")
@@ -28,6 +31,7 @@ func (c *Column) readNumber(text []byte) (table.Value, error) {
 	style := &c.numbers
 	if decimals, ok := plainDecimals(text); ok && (decimals == 0 ||
 		style.mark == '.' && (decimals != 3 || style.ambiguous != "" && style.counterexample == "")) {
+		c.doubts.checkAmount(text)
 		return c.fromDigits(text)
 	}
 
@@ -50,6 +54,7 @@ func (c *Column) readNumber(text []byte) (table.Value, error) {
 		c.numbers.currency = string(n.currency)
 	}
 	c.buf = n.appendDigits(c.buf[:0], mark)
+	c.doubts.checkNumeral(&n, text, c.kind)
 	return c.fromDigits(c.buf)
 }
 
@@ -92,15 +97,42 @@ func (c *Column) markOf(n *numeral, text []byte) (byte, error) {
 		return style.mark, style.addAmbiguous(text)
 	case !c.settled:
 		return 0, ErrUndecided
-	case style.plainIsPoint && n.isPlain() && c.kind != table.KindInt:
-		if style.assumed == "" {
-			style.assumed = string(text)
-		}
-		return '.', nil
 	default:
-		return 0, ambiguity(codeAmbiguousNumber, "%s is %s with a decimal point and %s with a decimal comma, and no other value in the column tells which; use `Decimal: '.'` or `Decimal: ','`",
-			string(text), n.appendDigits(nil, '.'), n.appendDigits(nil, ','))
+		return c.markFromElsewhere(n, text)
 	}
+}
+
+// markFromElsewhere returns the decimal mark for a number such as 1,234, of
+// which the column's own values tell nothing. See the package comment.
+func (c *Column) markFromElsewhere(n *numeral, text []byte) (byte, error) {
+	// grouping is the mark under which the number's one separator marks thousands.
+	grouping := byte('.')
+	if bytes.IndexByte(n.body, '.') >= 0 {
+		grouping = ','
+	}
+	file, whole := c.numbers.file, c.kind == table.KindInt
+	var mark byte
+	switch {
+	case hasNoThousandths(n.currency):
+		mark = grouping
+	case file.points && file.commas:
+	case file.points:
+		mark = '.'
+	case file.commas && (whole || !n.isPlain()):
+		mark = ','
+	case file.commas && file.commasLikely:
+		keepFirst(&c.doubts.commaAssumed, text)
+		mark = ','
+	case !file.commas && !file.commasLikely && !whole && n.isPlain():
+		keepFirst(&c.doubts.pointAssumed, text)
+		mark = '.'
+	}
+	// In a column of integers, 2,000 is too unlikely a way to write 2.
+	if mark != 0 && (!whole || mark == grouping) {
+		return mark, nil
+	}
+	return 0, ambiguity(codeAmbiguousNumber, "%s is %s with a decimal point and %s with a decimal comma, and no other value tells which; use `Decimal: '.'` or `Decimal: ','`",
+		string(text), n.appendDigits(nil, '.'), n.appendDigits(nil, ','))
 }
 
 // specialName returns PostgreSQL's name for a number that is not finite.
@@ -151,7 +183,10 @@ func (c *Column) fromDigits(digits []byte) (table.Value, error) {
 	case table.KindBool:
 		return readBool(digits)
 	case table.KindDate, table.KindTimestamp, table.KindTimestampTZ:
-		return table.Null(), errSerial
+		if len(digits) != len("20250314") && len(digits) != len("20250314150405") {
+			return table.Null(), errSerial
+		}
+		return c.readDateTime(digits)
 	default:
 		return table.Null(), ErrMismatch
 	}
@@ -202,6 +237,7 @@ func (c *Column) convertNumber(v table.Value) (table.Value, error) {
 	c.buf = v.AppendTo(c.buf[:0])
 	text := c.buf
 	if _, ok := plainDecimals(text); ok {
+		c.doubts.checkAmount(text)
 		return c.fromDigits(text)
 	}
 

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"unicode"
 	"unicode/utf8"
-
-	"golang.org/x/text/currency"
 )
 
 // A numeral is the parts of a number's text, before its decimal mark is known.
@@ -16,6 +14,9 @@ type numeral struct {
 	negative bool
 	plus     bool
 	percent  bool
+	// dashed marks a dash in place of decimals, as in 5,- and CHF 5.–, or of
+	// the whole number, as the Accounting format writes zero: $ -
+	dashed bool
 	// bareExponent marks one with no sign, as in the part number 12E345.
 	bareExponent bool
 	scientific   bool
@@ -32,10 +33,10 @@ func (n *numeral) split(text []byte, known string) error {
 		start++
 	}
 	if start == len(text) {
-		return ErrMismatch
+		return n.splitZero(text, known)
 	}
 	// A mark belongs to the number in ".5", and to the currency in "Fr.5".
-	if start > 0 && (text[start-1] == '.' || text[start-1] == ',') && (start == 1 || !isLetter(text[start-2])) {
+	if start > 0 && isMark(text[start-1]) && !endsInLetter(text[:start-1]) {
 		start--
 	}
 	end := start
@@ -49,14 +50,20 @@ func (n *numeral) split(text []byte, known string) error {
 			break
 		}
 	}
-	if end < len(text) && text[end] == '.' {
-		if end++; end < len(text) && text[end] == '-' { // in Switzerland 12.- is 12.00, and elsewhere -12
-			return ErrMismatch
+	suffix := text[end:]
+	if len(suffix) > 0 && isMark(suffix[0]) {
+		rest := bytes.TrimLeft(suffix[1:], dashes)
+		n.dashed = len(rest) < len(suffix)-1
+		if n.dashed || suffix[0] == '.' {
+			end, suffix = end+1, rest
 		}
 	}
 	n.body = text[start:end]
 
-	prefix, suffix := text[:start], n.cutExponent(text[end:])
+	prefix := text[:start]
+	if !n.dashed {
+		suffix = n.cutExponent(suffix)
+	}
 	if n.exponent > maxExponent || n.exponent < -maxExponent {
 		return ErrRange
 	}
@@ -64,6 +71,33 @@ func (n *numeral) split(text []byte, known string) error {
 		return ErrMismatch
 	}
 	return nil
+}
+
+// dashes are those that stand for zeros.
+const dashes = "-–—"
+
+var zero = []byte("0")
+
+// splitZero takes apart a currency with a dash. A dash alone is not taken for
+// zero, as it just as often means that there is no value.
+func (n *numeral) splitZero(text []byte, known string) error {
+	at := bytes.IndexAny(text, dashes)
+	if at < 0 {
+		return ErrMismatch
+	}
+	_, size := utf8.DecodeRune(text[at:])
+	if !n.readAffixes(text[:at], text[at+size:], known) || n.currency == nil || n.negative || n.plus {
+		return ErrMismatch
+	}
+	n.body, n.dashed = zero, true
+	return nil
+}
+
+func isMark(b byte) bool { return b == '.' || b == ',' }
+
+func endsInLetter(text []byte) bool {
+	r, _ := utf8.DecodeLastRune(text)
+	return unicode.IsLetter(r)
 }
 
 // separatorSize returns the length of the decimal mark or thousands separator
@@ -140,35 +174,6 @@ func endsCurrency(r rune) bool {
 	return unicode.IsSpace(r) || r == '-' || r == '−' || r == '+' || r == '(' || r == ')'
 }
 
-func isCurrency(text []byte) bool {
-	switch string(text) {
-	case "kr", "kr.", "zł", "Kč", "Ft", "Fr.", "lei", "Rs", "Rs.", "円", "元":
-		return true
-	}
-	if len(text) == 3 && isUpper(text) {
-		_, err := currency.ParseISO(string(text))
-		return err == nil
-	}
-	return isCurrencySign(text)
-}
-
-// isCurrencySign reports whether text is a sign such as € or US$. Cents are
-// left out, as they are not the unit that a column of money counts.
-func isCurrencySign(text []byte) bool {
-	r, size := utf8.DecodeLastRune(text)
-	country := text[:len(text)-size]
-	return unicode.Is(unicode.Sc, r) && r != '¢' && len(country) <= 3 && isUpper(country)
-}
-
-func isUpper(text []byte) bool {
-	for _, b := range text {
-		if b < 'A' || b > 'Z' {
-			return false
-		}
-	}
-	return true
-}
-
 // fits reports whether the body is a well-formed number with that decimal mark.
 func (n *numeral) fits(mark byte) bool {
 	whole := n.body
@@ -221,7 +226,7 @@ func (n *numeral) hasMark() bool { return bytes.ContainsAny(n.body, ".,") }
 
 // isPlain reports whether the number has nothing that only people would write.
 func (n *numeral) isPlain() bool {
-	return n.currency == nil && !n.percent && bytes.IndexByte(n.body, ',') < 0
+	return n.currency == nil && !n.percent && !n.dashed && bytes.IndexByte(n.body, ',') < 0
 }
 
 // appendDigits appends the number as digits with at most a sign and a point.

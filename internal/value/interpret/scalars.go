@@ -5,19 +5,22 @@ import (
 	"encoding/hex"
 	"encoding/json"
 
+	"github.com/decant-db/decant/internal/value/words"
 	"github.com/decant-db/decant/table"
 )
 
 func readBool(text []byte) (table.Value, error) {
 	var buf [wordSize]byte
 	switch string(lower(&buf, text)) {
-	case "t", "true", "y", "yes", "on", "1", "1.0", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar", "ja", "oui", "si", "sí":
+	case "t", "true", "y", "yes", "on", "1", "1.0":
 		return table.Bool(true), nil
-	case "f", "false", "n", "no", "off", "0", "0.0", "falsch", "faux", "falso", "onwaar", "nein", "nee", "non":
+	case "f", "false", "n", "no", "off", "0", "0.0":
 		return table.Bool(false), nil
-	default:
-		return table.Null(), ErrMismatch
 	}
+	if word, rest := words.Cut(text); len(rest) == 0 && word.True != word.False {
+		return table.Bool(word.True), nil
+	}
+	return table.Null(), ErrMismatch
 }
 
 // readUUID takes what PostgreSQL does: braces, and a hyphen after any group of

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"net/netip"
 
+	"github.com/decant-db/decant/internal/value/calendar"
+	"github.com/decant-db/decant/internal/value/words"
 	"github.com/decant-db/decant/table"
 )
 
@@ -15,16 +17,20 @@ type Shape struct {
 	// Doubtful marks text that is of its kind only if the column has other
 	// values that leave no doubt: NaN, F, (1), or 555 123 456.
 	Doubtful bool
+	// Money marks a number with a currency. If it is doubtful too, as TOP 10
+	// is, only other money takes the doubt away.
+	Money bool
 }
 
 // ShapeOf returns the shape of text.
 func ShapeOf(text []byte) Shape {
-	if text = trim(text); len(text) == 0 {
+	var plain []byte
+	if text, _ = undecorate(&plain, trim(text)); len(text) == 0 {
 		return Shape{}
 	}
 	var buf [wordSize]byte
 	switch string(lower(&buf, text)) {
-	case "true", "false", "yes", "wahr", "falsch", "vrai", "faux":
+	case "true", "false", "yes":
 		return Shape{Kind: table.KindBool}
 	case "t", "f", "y", "n", "no":
 		return Shape{Kind: table.KindBool, Doubtful: true}
@@ -35,16 +41,21 @@ func ShapeOf(text []byte) Shape {
 	if isUUID(text) {
 		return Shape{Kind: table.KindUUID}
 	}
-	text = narrow(new([]byte), text)
+	if !isDigit(text[0]) {
+		if word, rest := words.Cut(text); len(rest) == 0 && word.True != word.False {
+			return Shape{Kind: table.KindBool, Doubtful: !word.Spreadsheet}
+		}
+	}
 	var n numeral
 	if n.split(text, "") == nil && (n.fits('.') || n.fits(',')) {
 		return n.shape(text)
 	}
-	if _, err := readTime(text); err == nil {
-		// 12:30 could be a score, or minutes and seconds, but mostly is not.
+	var m dateTime
+	// 12:30 could be a score, or minutes and seconds, but mostly is not. But
+	// 12.10.25 is a date, and 1h30 a length of time.
+	if m.scanTime(text) == nil && (m.clockSeparator != '.' && m.clockSeparator != 'h' || m.twelveHour) {
 		return Shape{Kind: table.KindTimeOfDay}
 	}
-	var m dateTime
 	if m.scan(text) == nil {
 		return m.shape()
 	}
@@ -67,15 +78,18 @@ func (n *numeral) shape(text []byte) Shape {
 	marked := n.hasMark()
 	switch {
 	case len(n.body) > 1 && n.body[0] == '0' && isDigit(n.body[1]), // 00417
-		n.bareExponent && !marked,            // 12E345
-		n.plus && !marked && len(n.body) > 6, // a telephone number
-		n.currency != nil && bytes.HasPrefix(text, n.currency) && !marked && !isCurrencySign(n.currency), // TOP 10
-		n.body[len(n.body)-1] == '.',        // an ordinal
-		text[len(text)-1] == '-' && !marked, // 12-
+		n.bareExponent && !marked,                        // 12E345
+		n.plus && !marked && len(n.body) > 6,             // a telephone number
+		n.body[len(n.body)-1] == '.' && !n.dashed,        // an ordinal
+		text[len(text)-1] == '-' && !marked && !n.dashed, // 12-
 		isAddress(n.body):
 		return Shape{Kind: table.KindText}
+	case n.currency != nil && !isCurrencySign(n.currency):
+		// Letters can be other things than a currency: TOP 10, 5 Ft, R1.2.
+		leading := bytes.HasPrefix(text, n.currency)
+		return Shape{Kind: table.KindDecimal, Doubtful: !marked || len(n.currency) == 1 && !bytes.ContainsAny(text, " ,\u00a0"), Money: leading || marked}
 	case marked || n.percent || n.scientific || n.currency != nil:
-		return Shape{Kind: table.KindDecimal, Doubtful: n.currency != nil && !marked && !isCurrencySign(n.currency)}
+		return Shape{Kind: table.KindDecimal, Money: n.currency != nil}
 	}
 
 	shape := Shape{Kind: table.KindInt, Doubtful: text[0] == '(' || bytes.IndexByte(n.body, ' ') >= 0}
@@ -104,10 +118,13 @@ func (m *dateTime) shape() Shape {
 	for i := range layouts {
 		days, ok := m.day(i)
 		unusual := shortYear && second == 0 && layouts[i].order == YMD // 25-Apr-13
-		exists = exists || ok && !unusual && days >= firstDay && days < endOfTimestamps
+		// A word that is not the date's weekday is something else: SO 2025-03-14.
+		weekday := m.weekdays == 0 || m.weekdays&(1<<calendar.Weekday(days)) != 0
+		exists = exists || ok && !unusual && weekday && days >= firstDay && days < endOfTimestamps
 	}
 	switch {
 	case !exists, m.compact && !m.hasClock, first > 4, last > 4,
+		m.compact && (m.beforeClock == '-' || m.beforeClock == '_'),    // order 20250314-000123
 		m.separator == '.' && shortYear && (first == 1 || second == 1): // version 1.2.10
 		return Shape{Kind: table.KindText}
 	case m.hasOffset:

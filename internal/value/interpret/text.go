@@ -2,6 +2,7 @@ package interpret
 
 import (
 	"bytes"
+	"unicode"
 	"unicode/utf8"
 	"unsafe"
 )
@@ -14,20 +15,35 @@ func trim(text []byte) []byte {
 	return bytes.TrimSpace(text)
 }
 
-// narrow returns text with any full-width forms, such as １２．５, in ASCII.
-func narrow(buf *[]byte, text []byte) []byte {
-	const lead = 0xEF // of each of them in UTF-8
-	if text[0] != lead && (len(text) < 3 || text[len(text)-3] != lead) {
-		return text
+// undecorate returns text with full-width forms such as １２．５ in ASCII, and
+// without invisible marks such as U+200E, which sets the direction of writing.
+// It uses buf if there is anything to change.
+func undecorate(buf *[]byte, text []byte) (plain []byte, changed bool) {
+	if !bytes.ContainsFunc(text, func(r rune) bool { return isFullWidth(r) || isInvisible(r) }) {
+		return text, false
 	}
 	*buf = (*buf)[:0]
 	for _, r := range asString(text) {
-		if '！' <= r && r <= '～' {
+		if isFullWidth(r) {
 			r -= '！' - '!'
 		}
-		*buf = utf8.AppendRune(*buf, r)
+		if !isInvisible(r) {
+			*buf = utf8.AppendRune(*buf, r)
+		}
 	}
-	return *buf
+	return trim(*buf), true
+}
+
+func isFullWidth(r rune) bool { return '！' <= r && r <= '～' }
+
+func isInvisible(r rune) bool { return r >= utf8.RuneSelf && unicode.Is(unicode.Cf, r) }
+
+// cutQuotedFormula returns the 00417 in ="00417", which is how programs stop a
+// spreadsheet from taking a code for a number.
+func cutQuotedFormula(text []byte) (inner []byte, ok bool) {
+	inner, opened := bytes.CutPrefix(text, []byte(`="`))
+	inner, closed := bytes.CutSuffix(inner, []byte(`"`))
+	return inner, opened && closed && bytes.IndexByte(inner, '"') < 0
 }
 
 func isPrintableASCII(b byte) bool { return b > ' ' && b < utf8.RuneSelf }
