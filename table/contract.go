@@ -16,13 +16,43 @@ type Column struct {
 	// Precision and Scale are the digits, in all and after the point, that a
 	// decimal column was declared with. A Precision of 0 means none were.
 	Precision, Scale int
+	// Measure says what the values of a text column stand for, if a number.
+	Measure Measure
 	// Hints say how to show the column.
 	Hints
+	// Entry, if set, says that people will type in the column. Only a workbook
+	// can be such a form.
+	Entry *Entry
 	// AppendJSON, if set, renders a text value that has a structure, such as
 	// an array, as JSON. It appends the brackets and commas itself, and calls
 	// appendValue for each scalar. It must be safe for concurrent use, and
 	// outlive the Reader.
 	AppendJSON func(dst, text []byte, appendValue func([]byte, Value) []byte) []byte
+}
+
+// A Measure is a quantity that travels as text. A spreadsheet gets it as a
+// number if its column has a number format or a total.
+type Measure uint8
+
+// The measures. The zero value is none.
+const (
+	// MeasureMoney is an amount such as -$1,234.50, in any locale. The last
+	// Column.Scale of its digits are decimals.
+	MeasureMoney Measure = iota + 1
+	// MeasureDuration is a length of time. One of the form 36:00:00.5 is a number.
+	MeasureDuration
+)
+
+// An Entry describes a column of a sheet that is to be filled in and sent
+// back. The column's empty cells are formatted for its kind, so that 00417
+// stays so when it is typed as text.
+type Entry struct {
+	// ReadOnly shades the column.
+	ReadOnly bool
+	// Hidden hides it.
+	Hidden bool
+	// Choices are offered in a drop-down list.
+	Choices []string
 }
 
 // Hints say how to show a column to people. The zero value leaves the choice
@@ -132,4 +162,7 @@ type Notes struct {
 	// Formulas counts text that was written exactly, and that a spreadsheet
 	// would run as a formula.
 	Formulas int64
+	// Measures counts the values of a [Measure] that were left as text, and
+	// that a number format or a total would have made numbers.
+	Measures int64
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/decant-db/decant/internal/sys/outbuf"
@@ -25,6 +26,8 @@ const (
 	// from the rows that fit in this look-ahead.
 	lookAheadRows = 1000
 	lookAheadSize = 64 << 10
+
+	warningLimit = 50
 )
 
 // ErrCellTooLong is wrapped by the error for text that does not fit a cell.
@@ -37,38 +40,59 @@ type WriterOptions struct {
 	// TruncateCells cuts text that is too long for a cell, and counts it in
 	// Notes.Truncated. Without it, such text is an error.
 	TruncateCells bool
+	// Title stands above the header of each sheet, a row for each line.
+	Title string
+	// Compact leaves out the address of each cell. The file is smaller and
+	// sooner written, but a few programs cannot read it, such as Access.
+	Compact bool
 }
 
 // A Writer writes sets as the sheets of a workbook. It implements
 // table.Writer.
 type Writer struct {
-	archive *archive
-	out     outbuf.Buffer // of the open sheet's XML
-	opts    WriterOptions
-	cells   cellEncoder
-	styles  styleTable
-	names   sheetNames
-	sheets  []sheetInfo // those that have ended
+	archive  *archive
+	out      outbuf.Buffer // of the open sheet's XML
+	opts     WriterOptions
+	cells    cellEncoder
+	styles   styleTable
+	names    sheetNames
+	sheets   []sheetInfo // those that have ended
+	title    []string
+	lists    listSheet
+	warnings []string
+	probe    probe
+
+	marked []bool // by column, for the next row; or empty
 
 	// The current set.
-	columns []column
-	setName string // legal and unique
-	setRows int64
-	parts   int // the sheets that it has begun
+	columns  []column
+	totalled []*column // those of columns that have a total
+	isForm   bool      // people will type in it
+	hidden   bool
+	setName  string // legal and unique
+	setRows  int64
+	parts    int // the sheets that it has begun
 
 	// The open sheet.
 	name      string
-	rows      int   // with the header
-	size      int64 // of the rows' XML
-	measuring bool  // its head is not written, and its rows are held in out
+	rows      int     // with the title and the header
+	top       int     // the rows before the first of data
+	rowLimit  int     // leaves room for the totals
+	pageWidth float64 // of the columns that show, in characters
+	size      int64   // of the rows' XML
+	measuring bool    // its head is not written, and its rows are held in out
 }
 
 // NewWriter returns a Writer to w. It fails only if opts, which may be nil,
 // cannot work. End the Writer with Finish or Abandon.
 func NewWriter(w io.Writer, opts *WriterOptions) (*Writer, error) {
-	a := newArchive(w)
 	o := *cmp.Or(opts, &WriterOptions{})
-	return &Writer{archive: a, out: outbuf.New(a), opts: o, cells: cellEncoder{truncate: o.TruncateCells}}, nil
+	title, err := titleLines(o.Title)
+	if err != nil {
+		return nil, err
+	}
+	a := newArchive(w)
+	return &Writer{archive: a, out: outbuf.New(a), opts: o, title: title, cells: cellEncoder{truncate: o.TruncateCells, compact: o.Compact}}, nil
 }
 
 // BeginSet starts a sheet. A name that Excel would refuse is made legal and
@@ -82,11 +106,15 @@ func (w *Writer) BeginSet(set table.Set) error {
 	} else if n > sheetColumnLimit {
 		return w.out.Fail(fmt.Errorf("the result has %d columns, and an Excel sheet holds %d", n, sheetColumnLimit))
 	}
-	columns, err := planColumns(set.Columns, &w.styles)
+	columns, err := w.planColumns(set.Columns)
 	if err != nil {
 		return w.out.Fail(err)
 	}
 	w.columns, w.setRows, w.parts = columns, 0, 0
+	w.planTotals()
+	if err := w.planForm(); err != nil {
+		return w.out.Fail(err)
+	}
 	w.setName = w.names.claim(cmp.Or(set.Name, "Sheet"+strconv.Itoa(len(w.sheets)+1)))
 	return w.beginSheet()
 }
@@ -101,7 +129,7 @@ func (w *Writer) WriteRow(row table.Row) error {
 	if err := w.appendRow(row); err != nil {
 		return err
 	}
-	if w.rows == sheetRowLimit || w.size+int64(len(w.out.B)-start) > sheetSizeLimit {
+	if w.rows == w.rowLimit || w.size+int64(len(w.out.B)-start) > sheetSizeLimit {
 		w.out.B, w.cells.notes = w.out.B[:start], notes
 		if err := w.continueSheet(); err != nil {
 			return err
@@ -113,6 +141,10 @@ func (w *Writer) WriteRow(row table.Row) error {
 	}
 	w.rows++
 	w.size += int64(len(w.out.B) - start)
+	w.marked = w.marked[:0]
+	for _, c := range w.totalled {
+		c.total.add(row[c.total.index])
+	}
 
 	if w.measuring {
 		for i, v := range row {
@@ -129,11 +161,10 @@ func (w *Writer) WriteRow(row table.Row) error {
 // appendRow appends the XML of the open sheet's next row.
 func (w *Writer) appendRow(row table.Row) error {
 	dst := w.cells.beginRow(w.out.B, w.rows+1)
-	for i, v := range row {
-		if !v.IsNull() {
-			c := &w.columns[i]
-			dst = c.appendCell(&w.cells, dst, c, v)
-		}
+	if len(w.marked) > 0 {
+		dst = w.appendMarkedCells(dst, row)
+	} else {
+		dst = w.cells.appendCells(dst, w.columns, row)
 	}
 	w.out.B = endRow(dst)
 	if w.cells.tooLong != nil {
@@ -162,7 +193,25 @@ func (w *Writer) Finish() (table.Notes, error) {
 	if err := w.endSheet(true); err != nil {
 		return table.Notes{}, err
 	}
+	if err := w.writeLists(); err != nil {
+		return table.Notes{}, err
+	}
+	if c := w.cells.tooLongEscaped; c != nil {
+		w.warnf("column %.100q has text that is over 32,767 characters once its control characters, such as carriage returns, are escaped. "+
+			"Excel may offer to repair the workbook; `TruncateCells` cuts such text.", c.name)
+	}
 	return w.cells.notes, writeWorkbook(w.archive, w.sheets, &w.styles)
+}
+
+// Warnings returns what a person should know about the workbook, such as a
+// number format that could not be used. Call it after Finish.
+func (w *Writer) Warnings() []string { return slices.Clone(w.warnings) }
+
+// warnf adds a warning, unless it has been given or there are too many.
+func (w *Writer) warnf(format string, args ...any) {
+	if warning := fmt.Sprintf(format, args...); len(w.warnings) < warningLimit && !slices.Contains(w.warnings, warning) {
+		w.warnings = append(w.warnings, warning)
+	}
 }
 
 // Abandon drops what is buffered. The output has no ZIP directory, so no

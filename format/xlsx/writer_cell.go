@@ -1,6 +1,7 @@
 package xlsx
 
 import (
+	"bytes"
 	"strconv"
 
 	"github.com/decant-db/decant/table"
@@ -10,10 +11,13 @@ import (
 // change.
 type cellEncoder struct {
 	truncate bool
+	compact  bool    // cells and rows do not name their places
 	row      snippet // the current row's number, and the quote that follows it
 	scratch  []byte
 	notes    table.Notes
 	tooLong  error // for the first cell that did not fit
+	// tooLongEscaped is the first column with text that fits only unescaped.
+	tooLongEscaped *column
 }
 
 // A cellFunc appends the cell for a value that is not NULL.
@@ -52,6 +56,9 @@ func (e *cellEncoder) appendAny(dst []byte, c *column, v table.Value) []byte {
 }
 
 func (e *cellEncoder) beginRow(dst []byte, number int) []byte {
+	if e.compact {
+		return append(dst, "<row>"...)
+	}
 	dst = append(dst, `<row r="`...)
 	start := len(dst)
 	dst = append(strconv.AppendInt(dst, int64(number), 10), '"')
@@ -59,18 +66,39 @@ func (e *cellEncoder) beginRow(dst []byte, number int) []byte {
 	return append(dst, '>')
 }
 
+// appendCells appends a row's cells.
+func (e *cellEncoder) appendCells(dst []byte, columns []column, row table.Row) []byte {
+	columns = columns[:len(row)]
+	for i, v := range row {
+		if c := &columns[i]; !v.IsNull() {
+			dst = c.appendCell(e, dst, c, v)
+		} else if e.compact { // only an empty cell can say where the next one is
+			dst = e.appendBlank(dst, c)
+		}
+	}
+	return dst
+}
+
 func endRow(dst []byte) []byte { return append(dst, "</row>"...) }
 
 // beginCell appends a cell's tag up to its type. The column's own style wins
 // over the one that suits the value.
 //
-// Every cell names its place. That is optional, and costs time, but some
-// readers cannot do without it.
+// A cell need not name its place, and that costs time, but some readers cannot
+// do without it.
 func (e *cellEncoder) beginCell(dst []byte, c *column, s style) []byte {
 	if c.style != general {
 		s = c.style
 	}
+	if e.compact {
+		return s.appendTo(append(dst, "<c"...))
+	}
 	return s.appendTo(e.row.appendTo(c.letters.appendTo(append(dst, `<c r="`...))))
+}
+
+// appendBlank appends a cell that has a style and no value.
+func (e *cellEncoder) appendBlank(dst []byte, c *column) []byte {
+	return append(e.beginCell(dst, c, general), "/>"...)
 }
 
 func (e *cellEncoder) beginNumber(dst []byte, c *column, s style) []byte {
@@ -89,7 +117,7 @@ func (e *cellEncoder) appendBool(dst []byte, c *column, v table.Value) []byte {
 
 // appendUUID appends text that needs no escape.
 func (e *cellEncoder) appendUUID(dst []byte, c *column, v table.Value) []byte {
-	return append(v.AppendTo(append(e.beginCell(dst, c, general), openText...)), closeText...)
+	return append(v.AppendTo(append(e.beginCell(dst, c, c.textStyle), openText...)), closeText...)
 }
 
 // appendPrinted appends any value as its text.
@@ -102,4 +130,27 @@ func (e *cellEncoder) appendPrinted(dst []byte, c *column, v table.Value) []byte
 func (e *cellEncoder) appendMadeText(dst []byte, c *column, v table.Value) []byte {
 	e.notes.MadeText++
 	return e.appendPrinted(dst, c, v)
+}
+
+// A probe finds out what the cell for a value would be, by encoding it aside.
+type probe struct {
+	cells cellEncoder
+	xml   []byte
+}
+
+// number returns the digits of the cell for v, which is not NULL, and the
+// standard format that suits them. It returns nil if the cell is no number.
+// The digits are valid until the next call.
+func (p *probe) number(c *column, v table.Value) (digits []byte, format string) {
+	own := c.style
+	c.style, p.cells.compact = general, true
+	p.xml = c.appendCell(&p.cells, p.xml[:0], c, v)
+	c.style = own
+
+	cell, ok := bytes.CutSuffix(p.xml[len("<c"):], []byte("</v></c>"))
+	if !ok || v.Kind() == table.KindBool {
+		return nil, ""
+	}
+	attribute, digits, _ := bytes.Cut(cell, []byte("><v>"))
+	return digits, standardFormat(snippetOf(attribute))
 }

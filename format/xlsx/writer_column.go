@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/decant-db/decant/format/xlsx/internal/numfmt"
+	"github.com/decant-db/decant/internal/diag"
 	"github.com/decant-db/decant/internal/read/grid"
 	"github.com/decant-db/decant/internal/value/calendar"
 	"github.com/decant-db/decant/table"
@@ -25,40 +27,91 @@ const (
 type column struct {
 	appendCell cellFunc
 	letters    snippet
-	style      style // from the caller's number format, or general
+	style      style // of every cell, or general to let each value choose
+	textStyle  style // of text that chooses
 	fixedScale bool
+	scale      int
 
 	name, heading string
+	kind          table.Kind // of the cells
 	hints         table.Hints
-	seen          int // the width of the widest value in the look-ahead
-	reserve       int // the width to keep for rows beyond it
+	entry         *table.Entry // or nil
+	total         *total       // of the open sheet, or nil
+	seen          int          // the width of the widest value in the look-ahead
+	reserve       int          // the width to keep for rows beyond it
 }
 
-func planColumns(source []table.Column, styles *styleTable) ([]column, error) {
+// newColumn plans the column at an index, all but what needs the workbook's styles.
+func newColumn(s *table.Column, index int) column {
+	c := column{
+		appendCell: cellFuncFor(s.Kind),
+		letters:    snippetOf([]byte(grid.ColumnName(index))),
+		fixedScale: s.Precision > 0,
+		scale:      s.Scale,
+		name:       s.Name,
+		heading:    s.Heading(),
+		kind:       s.Kind,
+		hints:      s.Hints,
+		entry:      s.Entry,
+		reserve:    reserveWidth(s),
+	}
+	if s.Kind == table.KindText && s.Measure != 0 {
+		c.planMeasure(s.Measure)
+	}
+	return c
+}
+
+func (w *Writer) planColumns(source []table.Column) ([]column, error) {
 	columns := make([]column, len(source))
-	for i := range source {
-		s := &source[i]
-		c := column{
-			appendCell: cellFuncFor(s.Kind),
-			letters:    snippetOf([]byte(grid.ColumnName(i))),
-			fixedScale: s.Precision > 0,
-			name:       s.Name,
-			heading:    s.Heading(),
-			hints:      s.Hints,
-			reserve:    reserveWidth(s),
+	for i, s := range source {
+		if err := w.checkHints(&s); err != nil {
+			return nil, diag.WithKind(diag.ErrOption, fmt.Errorf("column %q: %w", s.Name, err))
 		}
-		if !(s.Width >= 0 && s.Width <= widthLimit) {
-			return nil, fmt.Errorf("column %q: the width %v is not from 0 to %d", s.Name, s.Width, widthLimit)
-		}
-		if s.NumberFormat != "" {
-			var err error
-			if c.style, err = styles.add(s.NumberFormat); err != nil {
-				return nil, fmt.Errorf("column %q: %w", s.Name, err)
-			}
+		c := newColumn(&s, i)
+		if c.style = w.styles.of(s.NumberFormat, lookPlain); c.entry != nil {
+			c.planEntry(&w.styles)
 		}
 		columns[i] = c
 	}
 	return columns, nil
+}
+
+// checkHints refuses hints that cannot work. A number format that is well
+// formed but outside Excel's grammar is dropped with a warning.
+func (w *Writer) checkHints(s *table.Column) error {
+	if !(s.Width >= 0 && s.Width <= widthLimit) {
+		return fmt.Errorf("the width %v is not from 0 to %d", s.Width, widthLimit)
+	}
+	if err := checkTotal(s); err != nil || s.NumberFormat == "" {
+		return err
+	}
+	parsed, err := numfmt.Parse(s.NumberFormat)
+	if err != nil {
+		return fmt.Errorf("the number format %q %w", s.NumberFormat, err)
+	}
+	fault := parsed.Check()
+	if fault == nil {
+		return w.styles.allow(s.NumberFormat)
+	}
+	advice := "Give a format such as #,##0.00 or yyyy-mm-dd, with any words in double quotes"
+	if quoted := parsed.Quoted(); quoted != "" {
+		advice = fmt.Sprintf("Put text in double quotes: `NumberFormat: {%q: %q}`", s.Name, quoted)
+	}
+	w.warnf("column %q has the default format, as Excel would call the workbook damaged: the number format %.60q %v. %s.", s.Name, s.NumberFormat, fault, advice)
+	s.NumberFormat = ""
+	return nil
+}
+
+// headingLook puts the heading on the side where a spreadsheet puts the values.
+func (c *column) headingLook() look {
+	switch {
+	case c.kind == table.KindBool:
+		return lookHeadingCentre
+	case c.reserve > 0 && c.kind != table.KindMixed && c.hints.NumberFormat != formatText:
+		return lookHeadingRight
+	default:
+		return lookHeadingLeft
+	}
 }
 
 // reserveWidth is room for values that have not been seen. Text that is too
@@ -141,6 +194,12 @@ func (c *column) width(whole, hasHeader bool) float64 {
 	width := c.seen
 	if !whole {
 		width = max(width, c.reserve)
+	}
+	if c.total != nil {
+		width = c.total.width(width, whole)
+	}
+	if c.entry != nil {
+		width = max(width, c.entryWidth())
 	}
 	if c.hints.NumberFormat != "" && c.reserve > 0 {
 		width = formattedWidth(width, c.hints.NumberFormat)

@@ -11,10 +11,14 @@ import (
 func heededOptions() []string {
 	return []string{
 		"NoHeader", "TruncateCells", "Title", "Compact",
-		"Hints.Title", "Hints.NumberFormat", "Hints.Width", "Hints.Total",
+		"Hints.Title", "Hints.NumberFormat", "Hints.Width", "Hints.Total", "Entry",
 	}
 }
 
 func newExportWriter(w io.Writer, o *codec.WriteOptions) (table.Writer, error) {
-	return NewWriter(w, &WriterOptions{NoHeader: o.NoHeader, TruncateCells: o.TruncateCells})
+	writer, err := NewWriter(w, &WriterOptions{NoHeader: o.NoHeader, TruncateCells: o.TruncateCells, Title: o.Title, Compact: o.Compact})
+	if err != nil {
+		return nil, err
+	}
+	return markingWriter{writer}, nil
 }

@@ -54,7 +54,7 @@ func (n *sheetNames) take(name *string) bool {
 	if rest, ok := strings.CutSuffix(*name, "'"); ok {
 		*name = rest + "_"
 	}
-	key := strings.ToLower(strings.ToUpper(*name))
+	key := foldName(*name)
 	if n.taken[key] || key == "history" { // Excel keeps that one for itself
 		return false
 	}
@@ -74,3 +74,6 @@ func cutName(name string, limit int) string {
 	}
 	return name
 }
+
+// foldName returns the same for names that differ only in case.
+func foldName(name string) string { return strings.ToLower(strings.ToUpper(name)) }

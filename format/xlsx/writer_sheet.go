@@ -3,47 +3,100 @@ package xlsx
 import (
 	"fmt"
 	"strconv"
+	"strings"
 
+	"github.com/decant-db/decant/internal/diag"
 	"github.com/decant-db/decant/internal/read/grid"
 	"github.com/decant-db/decant/table"
 )
 
+// Limits on a title, which is frozen with the header and must leave room for rows.
+const (
+	titleLineLimit = 10
+	titleSizeLimit = 4096
+)
+
+// Widths of a printed sheet, in characters. One that is wider than fitWidth
+// would be too small to read if it were shrunk to the page.
+const (
+	portraitWidth = 105
+	fitWidth      = 260
+)
+
 // A sheetInfo is what the workbook needs to know of a sheet.
 type sheetInfo struct {
-	name string
-	// The bottom right cell of the filter. There is none if lastRow is 0.
+	name             string
+	hidden, hasTable bool
+	headerRow        int // or 0
+	// The bottom right cell of the sheet's own filter. There is none if filterEnd is 0.
 	lastColumn string
-	lastRow    int
+	filterEnd  int
 }
 
 func sheetPath(number int) string { return "worksheets/sheet" + strconv.Itoa(number) + ".xml" }
 
-// beginSheet opens the current set's next sheet and appends its header.
+func titleLines(title string) ([]string, error) {
+	if title = strings.TrimSpace(title); title == "" {
+		return nil, nil
+	}
+	lines := strings.Split(strings.ReplaceAll(title, "\r\n", "\n"), "\n")
+	if len(lines) > titleLineLimit || len(title) > titleSizeLimit {
+		return nil, diag.Optionf("`Title` takes at most %d lines and %d bytes", titleLineLimit, titleSizeLimit)
+	}
+	return lines, nil
+}
+
+// beginSheet opens the current set's next sheet, and appends what stands above
+// its rows.
 func (w *Writer) beginSheet() error {
 	w.parts++
 	if w.name = w.setName; w.parts > 1 {
 		w.name = w.names.claimContinuation(w.setName, w.parts)
 	}
-	w.rows, w.size, w.measuring = 0, 0, true
-	if w.opts.NoHeader {
-		return nil
+	w.rows, w.rowLimit, w.measuring = 0, sheetRowLimit, true
+	if len(w.totalled) > 0 {
+		w.rowLimit--
 	}
 
-	dst := w.cells.beginRow(w.out.B, 1)
-	for i := range w.columns {
-		heading := w.columns[i]
-		heading.style = styleHeader
-		dst = w.cells.appendAny(dst, &heading, table.Text(heading.heading))
+	for i, line := range w.title {
+		first := column{letters: w.columns[0].letters}
+		if i == 0 {
+			first.style = w.styles.of("", lookTitle)
+		}
+		w.out.B = endRow(w.cells.appendText(w.beginRow(), &first, table.Text(line)))
 	}
-	w.out.B = endRow(dst)
-	w.rows, w.size = 1, int64(len(w.out.B))
+	if len(w.title) > 0 {
+		w.out.B = endRow(w.beginRow()) // a gap keeps the title out of a sort
+	}
+	if !w.opts.NoHeader {
+		dst := w.beginRow()
+		for i := range w.columns {
+			c := &w.columns[i]
+			heading := column{name: c.name, letters: c.letters, style: w.styles.of("", c.headingLook())}
+			dst = w.cells.appendText(dst, &heading, table.Text(c.heading))
+		}
+		w.out.B = endRow(dst)
+	}
+	w.top, w.size = w.rows, int64(len(w.out.B))
 	if w.cells.tooLong != nil {
 		return w.out.Fail(fmt.Errorf("the header, %w", w.cells.tooLong))
 	}
 	return nil
 }
 
+// beginRow counts a row that is not one of data, and returns the output with its tag.
+func (w *Writer) beginRow() []byte {
+	w.rows++
+	return w.cells.beginRow(w.out.B, w.rows)
+}
+
 func (w *Writer) continueSheet() error {
+	if w.isForm {
+		return w.out.Fail(fmt.Errorf("a sheet to edit holds at most %d rows: export fewer, with a WHERE clause", w.rows-w.top))
+	}
+	if len(w.totalled) > 0 {
+		w.warnf("the rows of %q do not fit one sheet. Each of its sheets has totals of its own rows only.", w.setName)
+	}
 	if err := w.endSheet(false); err != nil {
 		return err
 	}
@@ -57,27 +110,44 @@ func (w *Writer) endLookAhead(whole bool) error {
 		return w.out.Err()
 	}
 	w.measuring = false
-
-	head := make([]byte, 0, 512+64*len(w.columns))
-	head = append(head, xmlDeclaration+`<worksheet xmlns="`+mainNamespace+`"><sheetViews><sheetView workbookViewId="0">`...)
-	if !w.opts.NoHeader {
-		head = append(head, `<pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/>`+
-			`<selection pane="bottomLeft" activeCell="A2" sqref="A2"/>`...)
-	}
-	head = append(head, `</sheetView></sheetViews><sheetFormatPr defaultRowHeight="15"/><cols>`...)
-	for i := range w.columns {
-		width := w.columns[i].width(whole, !w.opts.NoHeader)
-		head = fmt.Appendf(head, `<col min="%d" max="%[1]d" width="%.2f" customWidth="1"/>`, i+1, width)
-	}
-	head = append(head, "</cols><sheetData>"...)
-
-	if err := w.archive.begin("xl/"+sheetPath(len(w.sheets)+1), head); err != nil {
+	if err := w.archive.begin("xl/"+sheetPath(len(w.sheets)+1), w.sheetHead(whole)); err != nil {
 		return w.out.Fail(err)
 	}
 	return w.out.Spill()
 }
 
-// endSheet completes the open sheet, if there is one.
+// sheetHead returns the XML that comes before the open sheet's rows.
+func (w *Writer) sheetHead(whole bool) []byte {
+	columns := make([]byte, 0, 64*len(w.columns))
+	w.pageWidth = 0
+	for i := range w.columns {
+		c := &w.columns[i]
+		width := c.width(whole, !w.opts.NoHeader)
+		columns = fmt.Appendf(columns, `<col min="%d" max="%[1]d" width="%.2f" customWidth="1"`, i+1, width)
+		if c.entry != nil {
+			columns = c.appendEntryAttributes(columns, &w.styles)
+		}
+		if c.entry == nil || !c.entry.Hidden {
+			w.pageWidth += width
+		}
+		columns = append(columns, "/>"...)
+	}
+
+	b := append(make([]byte, 0, 768+len(columns)), xmlDeclaration+`<worksheet xmlns="`+mainNamespace+`" xmlns:r="`+relationNamespace+`">`...)
+	if w.pageWidth <= fitWidth {
+		b = append(b, `<sheetPr><pageSetUpPr fitToPage="1"/></sheetPr>`...)
+	}
+	b = append(b, `<sheetViews><sheetView workbookViewId="0">`...)
+	if !w.opts.NoHeader {
+		b = fmt.Appendf(b, `<pane ySplit="%d" topLeftCell="A%d" activePane="bottomLeft" state="frozen"/>`+
+			`<selection pane="bottomLeft" activeCell="A%[2]d" sqref="A%[2]d"/>`, w.top, w.top+1)
+	}
+	b = append(b, `</sheetView></sheetViews><sheetFormatPr defaultRowHeight="15"/><cols>`...)
+	return append(append(b, columns...), "</cols><sheetData>"...)
+}
+
+// endSheet completes the open sheet, if there is one. The order of its elements
+// is the schema's, which Excel insists on.
 func (w *Writer) endSheet(lastOfSet bool) error {
 	if w.columns == nil {
 		return w.out.Err()
@@ -85,13 +155,39 @@ func (w *Writer) endSheet(lastOfSet bool) error {
 	if err := w.endLookAhead(lastOfSet); err != nil {
 		return err
 	}
-	sheet := sheetInfo{name: w.name}
-	w.out.B = append(w.out.B, "</sheetData>"...)
+	sheet := sheetInfo{name: w.name, hidden: w.hidden, hasTable: len(w.totalled) > 0, lastColumn: grid.ColumnName(len(w.columns) - 1)}
 	if !w.opts.NoHeader {
-		sheet.lastColumn, sheet.lastRow = grid.ColumnName(len(w.columns)-1), w.rows
-		w.out.B = fmt.Appendf(w.out.B, `<autoFilter ref="A1:%s%d"/>`, sheet.lastColumn, sheet.lastRow)
+		sheet.headerRow = w.top
 	}
-	w.out.B = append(w.out.B, "</worksheet>"...)
+	var tablePart []byte
+	if sheet.hasTable {
+		tablePart = w.endTable(sheet)
+	}
+	b := append(w.out.B, "</sheetData>"...)
+	if sheet.headerRow > 0 && !sheet.hasTable { // a table has a filter of its own
+		sheet.filterEnd = w.rows
+		b = fmt.Appendf(b, `<autoFilter ref="A%d:%s%d"/>`, sheet.headerRow, sheet.lastColumn, sheet.filterEnd)
+	}
+	b = w.appendPrintSettings(w.appendValidations(b))
+	if sheet.hasTable {
+		b = append(b, `<tableParts count="1"><tablePart r:id="rId1"/></tableParts>`...)
+	}
+	w.out.B = append(b, "</worksheet>"...)
 	w.sheets = append(w.sheets, sheet)
-	return w.out.Flush()
+	if err := w.out.Flush(); err != nil || !sheet.hasTable {
+		return err
+	}
+	return w.out.Fail(writeTable(w.archive, len(w.sheets), tablePart))
+}
+
+// appendPrintSettings leaves the size of the paper to the printer. The footer
+// has the sheet's name and the page's number.
+func (w *Writer) appendPrintSettings(b []byte) []byte {
+	orientation := "portrait"
+	if w.pageWidth > portraitWidth {
+		orientation = "landscape"
+	}
+	return fmt.Appendf(b, `<pageMargins left="0.5" right="0.5" top="0.6" bottom="0.75" header="0.3" footer="0.3"/>`+
+		`<pageSetup fitToHeight="0" orientation="%s"/>`+
+		`<headerFooter><oddFooter>&amp;L&amp;A&amp;R&amp;P / &amp;N</oddFooter></headerFooter>`, orientation)
 }

@@ -1,12 +1,9 @@
 package xlsx
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 )
 
 // A style is the attribute that gives a cell its entry in styles.xml, with its
@@ -21,15 +18,16 @@ const (
 	formatTimeMillis      = formatTime + ".000"
 	formatTimestamp       = formatDate + " " + formatTime
 	formatTimestampMillis = formatTimestamp + ".000"
+	formatElapsed         = "[h]:mm:ss"
+	formatText            = "@"
 )
 
-// Every workbook has the same first styles: General, the header, and then one
+// Every workbook has the same first styles: General, a number's heading, and then one
 // for each of standardFormats.
 const firstFormatStyle = 2
 
 var (
-	general     style // needs no attribute
-	styleHeader = styleAt(1)
+	general style // needs no attribute
 
 	decimalFormats = func() []string {
 		formats := []string{"0"}
@@ -38,13 +36,14 @@ var (
 		}
 		return formats
 	}()
-	standardFormats = append([]string{formatDate, formatTime, formatTimeMillis, formatTimestamp, formatTimestampMillis}, decimalFormats...)
+	standardFormats = append([]string{formatDate, formatTime, formatTimeMillis, formatTimestamp, formatTimestampMillis, formatElapsed}, decimalFormats...)
 
 	styleDate            = standardStyle(formatDate)
 	styleTime            = standardStyle(formatTime)
 	styleTimeMillis      = standardStyle(formatTimeMillis)
 	styleTimestamp       = standardStyle(formatTimestamp)
 	styleTimestampMillis = standardStyle(formatTimestampMillis)
+	styleElapsed         = standardStyle(formatElapsed)
 	// styleDecimals is indexed by the number of decimals to show.
 	styleDecimals = func() (styles [exactDigits + 1]style) {
 		for i, format := range decimalFormats {
@@ -58,94 +57,160 @@ func standardStyle(format string) style {
 	return styleAt(firstFormatStyle + slices.Index(standardFormats, format))
 }
 
-// Excel's limits on number formats, less the standard ones.
+// standardFormat is the inverse of standardStyle. For any other style it
+// returns "".
+func standardFormat(s style) string { return standardFormatOfStyle[s] }
+
+var standardFormatOfStyle = func() map[style]string {
+	formats := make(map[style]string)
+	for _, format := range standardFormats {
+		formats[standardStyle(format)] = format
+	}
+	return formats
+}()
+
+// customFormatLimit is Excel's limit on number formats, less the standard
+// ones. With every look of each, a style's index stays within a snippet.
+const customFormatLimit = 175
+
+// A look is all of a cell's appearance but its number format.
+type look uint8
+
 const (
-	formatLengthLimit = 255
-	customFormatLimit = 175
+	lookPlain look = iota
+	lookHeadingLeft
+	lookHeadingCentre
+	lookHeadingRight
+	lookTitle
+	lookTotal
+	lookReadOnly
+	lookMarked
 )
 
-// A styleTable gathers the number formats that the caller asked for.
-type styleTable struct{ custom []string }
+// The fonts, fills and borders that looks refer to, by their positions.
+const (
+	fontsXML = `<fonts count="5">` +
+		`<font><sz val="11"/><name val="Calibri"/><family val="2"/></font>` +
+		`<font><b/><sz val="11"/><name val="Calibri"/><family val="2"/></font>` +
+		`<font><b/><sz val="14"/><name val="Calibri"/><family val="2"/></font>` +
+		`<font><sz val="11"/><color rgb="FF555555"/><name val="Calibri"/><family val="2"/></font>` +
+		`<font><sz val="11"/><color rgb="FF8B0000"/><name val="Calibri"/><family val="2"/></font>` +
+		`</fonts>`
+	fillsXML = `<fills count="4">` +
+		`<fill><patternFill patternType="none"/></fill>` +
+		`<fill><patternFill patternType="gray125"/></fill>` +
+		`<fill><patternFill patternType="solid"><fgColor rgb="FFE8E8E8"/></patternFill></fill>` +
+		`<fill><patternFill patternType="solid"><fgColor rgb="FFFFCCCC"/></patternFill></fill>` +
+		`</fills>`
+	bordersXML = `<borders count="3">` +
+		`<border><left/><right/><top/><bottom/><diagonal/></border>` +
+		`<border><left/><right/><top/><bottom style="thin"><color auto="1"/></bottom><diagonal/></border>` +
+		`<border><left/><right/><top style="thin"><color auto="1"/></top><bottom/><diagonal/></border>` +
+		`</borders>`
+)
 
-func (t *styleTable) add(format string) (style, error) {
-	if slices.Contains(standardFormats, format) {
-		return standardStyle(format), nil
-	}
-	index := slices.Index(t.custom, format)
-	if index < 0 {
-		if err := checkNumberFormat(format); err != nil {
-			return general, fmt.Errorf("the number format %q %w", format, err)
-		}
-		if index = len(t.custom); index == customFormatLimit {
-			return general, fmt.Errorf("a workbook holds at most %d different number formats", customFormatLimit)
-		}
-		t.custom = append(t.custom, format)
-	}
-	return styleAt(firstFormatStyle + len(standardFormats) + index), nil
+var looks = [...]struct {
+	font, fill, border int
+	alignment          string
+}{
+	lookPlain:         {},
+	lookHeadingLeft:   {font: 1, border: 1},
+	lookHeadingCentre: {font: 1, border: 1, alignment: `horizontal="center"`},
+	// The indent keeps the end of the heading clear of the filter's button.
+	lookHeadingRight: {font: 1, border: 1, alignment: `horizontal="right" indent="2"`},
+	lookTitle:        {font: 2},
+	lookTotal:        {font: 1, border: 2},
+	lookReadOnly:     {font: 3, fill: 2},
+	lookMarked:       {font: 4, fill: 3},
 }
 
-// checkNumberFormat finds the mistakes for which Excel would call the whole
-// workbook damaged.
-func checkNumberFormat(format string) error {
-	if utf8.RuneCountInString(format) > formatLengthLimit {
-		return fmt.Errorf("is longer than %d characters", formatLengthLimit)
+// A cellFormat is what a style stands for. The number format "" is General.
+type cellFormat struct {
+	number string
+	look   look
+}
+
+// A styleTable gathers the styles that a workbook needs beyond those that
+// every workbook has.
+type styleTable struct {
+	custom []string // number formats that are not standard
+	added  []cellFormat
+	styles map[cellFormat]style
+}
+
+// allow makes room for a caller's number format.
+func (t *styleTable) allow(number string) error {
+	if number == formatText || slices.Contains(standardFormats, number) || slices.Contains(t.custom, number) {
+		return nil
 	}
-	if !utf8.ValidString(format) || strings.ContainsFunc(format, unicode.IsControl) {
-		return errors.New("has a character that cannot be shown")
+	if len(t.custom) == customFormatLimit {
+		return fmt.Errorf("a workbook holds at most %d different number formats", customFormatLimit)
 	}
-	sections := 1
-	var awaited rune // what ends the quotes or brackets that are open
-	literalNext := false
-	for _, r := range format {
-		switch {
-		case literalNext:
-			literalNext = false
-		case awaited != 0:
-			if r == awaited {
-				awaited = 0
-			}
-		case r == '"':
-			awaited = '"'
-		case r == '[':
-			awaited = ']'
-		case r == '\\', r == '_', r == '*':
-			literalNext = true
-		case r == ';':
-			sections++
-		}
-	}
-	switch {
-	case awaited != 0:
-		return fmt.Errorf("lacks a closing %c", awaited)
-	case literalNext:
-		return errors.New("lacks a character after its last")
-	case sections > 4:
-		return errors.New("has more than four sections")
-	}
+	t.custom = append(t.custom, number)
 	return nil
 }
 
-func (t *styleTable) xml() []byte {
-	const firstFreeFormatID = 164
-	formats := slices.Concat(standardFormats, t.custom)
-
-	b := fmt.Appendf(make([]byte, 0, 4<<10), xmlDeclaration+`<styleSheet xmlns="`+mainNamespace+`"><numFmts count="%d">`, len(formats))
-	for i, format := range formats {
-		b = fmt.Appendf(b, `<numFmt numFmtId="%d" formatCode="%s"/>`, firstFreeFormatID+i, escapeString(format))
+// of returns the style for a look and a number format, which is General, text,
+// a standard one or one that was allowed.
+func (t *styleTable) of(number string, l look) style {
+	format := cellFormat{number, l}
+	switch {
+	case format == cellFormat{}:
+		return general
+	case format == cellFormat{look: lookHeadingRight}:
+		return styleAt(firstFormatStyle - 1)
+	case l == lookPlain && slices.Contains(standardFormats, number):
+		return standardStyle(number)
 	}
-	b = fmt.Appendf(b, `</numFmts>`+
-		`<fonts count="2">`+
-		`<font><sz val="11"/><name val="Calibri"/><family val="2"/></font>`+
-		`<font><b/><sz val="11"/><name val="Calibri"/><family val="2"/></font>`+
-		`</fonts>`+
-		`<fills count="2"><fill><patternFill patternType="none"/></fill><fill><patternFill patternType="gray125"/></fill></fills>`+
-		`<borders count="1"><border><left/><right/><top/><bottom/><diagonal/></border></borders>`+
-		`<cellStyleXfs count="1"><xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellStyleXfs>`+
-		`<cellXfs count="%d">`+
-		`<xf numFmtId="0" fontId="0" fillId="0" borderId="0" xfId="0"/>`+
-		`<xf numFmtId="0" fontId="1" fillId="0" borderId="0" xfId="0" applyFont="1"/>`, firstFormatStyle+len(formats))
-	for i := range formats {
-		b = fmt.Appendf(b, `<xf numFmtId="%d" fontId="0" fillId="0" borderId="0" xfId="0" applyNumberFormat="1"/>`, firstFreeFormatID+i)
+	s, ok := t.styles[format]
+	if !ok {
+		if t.styles == nil {
+			t.styles = make(map[cellFormat]style)
+		}
+		s = styleAt(firstFormatStyle + len(standardFormats) + len(t.added))
+		t.styles[format], t.added = s, append(t.added, format)
+	}
+	return s
+}
+
+func (t *styleTable) xml() []byte {
+	const textFormatID, firstFreeFormatID = 49, 164
+	numbers := slices.Concat(standardFormats, t.custom)
+	b := fmt.Appendf(make([]byte, 0, 8<<10), xmlDeclaration+`<styleSheet xmlns="`+mainNamespace+`"><numFmts count="%d">`, len(numbers))
+	for i, number := range numbers {
+		b = fmt.Appendf(b, `<numFmt numFmtId="%d" formatCode="%s"/>`, firstFreeFormatID+i, escapeString(number))
+	}
+	b = append(b, `</numFmts>`+fontsXML+fillsXML+bordersXML+
+		`<cellStyleXfs count="1"><xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellStyleXfs>`...)
+
+	b = fmt.Appendf(b, `<cellXfs count="%d">`, firstFormatStyle+len(standardFormats)+len(t.added))
+	b = lookHeadingRight.appendXF(lookPlain.appendXF(b, 0), 0)
+	for i := range standardFormats {
+		b = lookPlain.appendXF(b, firstFreeFormatID+i)
+	}
+	for _, format := range t.added {
+		id := 0
+		if i := slices.Index(numbers, format.number); i >= 0 {
+			id = firstFreeFormatID + i
+		} else if format.number == formatText {
+			id = textFormatID
+		}
+		b = format.look.appendXF(b, id)
 	}
 	return append(b, `</cellXfs><cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>`...)
+}
+
+func (l look) appendXF(b []byte, numberFormatID int) []byte {
+	parts := looks[l]
+	b = fmt.Appendf(b, `<xf numFmtId="%d" fontId="%d" fillId="%d" borderId="%d" xfId="0"`, numberFormatID, parts.font, parts.fill, parts.border)
+	if numberFormatID != 0 {
+		b = append(b, ` applyNumberFormat="1"`...)
+	}
+	if l != lookPlain {
+		b = append(b, ` applyFont="1" applyFill="1" applyBorder="1"`...)
+	}
+	if parts.alignment == "" {
+		return append(b, "/>"...)
+	}
+	return fmt.Appendf(b, ` applyAlignment="1"><alignment %s/></xf>`, parts.alignment)
 }

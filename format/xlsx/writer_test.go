@@ -223,7 +223,7 @@ func TestTheHeaderIsBoldFrozenAndFiltered(t *testing.T) {
 	if panes, err := file.GetPanes("Bob's"); err != nil || !panes.Freeze || panes.YSplit != 1 {
 		t.Errorf("the panes are %+v, %v", panes, err)
 	}
-	if names := file.GetDefinedName(); len(names) != 1 || names[0].RefersTo != "'Bob''s'!$A$1:$A$4" || !strings.Contains(book.sheet(1), `<autoFilter ref="A1:A4"/>`) {
+	if names := file.GetDefinedName(); len(names) != 2 || names[0].RefersTo != "'Bob''s'!$A$1:$A$4" || names[1].RefersTo != "'Bob''s'!$1:$1" || !strings.Contains(book.sheet(1), `<autoFilter ref="A1:A4"/>`) {
 		t.Errorf("the filter's name is %+v, in %s", names, book.sheet(1))
 	}
 

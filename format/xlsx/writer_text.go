@@ -1,6 +1,7 @@
 package xlsx
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode/utf16"
@@ -12,6 +13,9 @@ import (
 
 // cellLengthLimit is Excel's limit on a cell's text, in UTF-16 units.
 const cellLengthLimit = 32767
+
+// escapeLength is that of a character that is written as its code.
+const escapeLength = len("_x000D_")
 
 const (
 	openText  = ` t="inlineStr"><is><t>`
@@ -35,10 +39,10 @@ func (e *cellEncoder) appendText(dst []byte, c *column, v table.Value) []byte {
 // appendString appends an inline string. The other form, a shared string,
 // would need a table of all the text in memory.
 func (e *cellEncoder) appendString(dst []byte, c *column, text []byte) []byte {
-	if len(text) > cellLengthLimit {
+	if len(text) > cellLengthLimit/escapeLength {
 		text = e.fit(c, text)
 	}
-	dst = e.beginCell(dst, c, general)
+	dst = e.beginCell(dst, c, c.textStyle)
 	if len(text) > 0 && (text[0] <= ' ' || text[len(text)-1] <= ' ') {
 		dst = append(dst, ` t="inlineStr"><is><t xml:space="preserve">`...)
 	} else {
@@ -53,26 +57,39 @@ func (e *cellEncoder) appendString(dst []byte, c *column, text []byte) []byte {
 
 // fit returns as much of text as a cell holds. If that is not all of it, the
 // cut is counted or, when cutting is not allowed, recorded as an error.
+//
+// Excel is reported to refuse text that is over the limit only once it is
+// escaped. So a cut counts each escape at its written length, and where
+// cutting is not allowed such text is kept whole, and warned of.
 func (e *cellEncoder) fit(c *column, text []byte) []byte {
-	// Excel has been seen to refuse text that was cut to the limit with many
-	// escapes in it, so a cut counts each escape at its written length.
 	units, written, cut := 0, 0, 0
 	for i := 0; i < len(text); {
-		r, size := utf8.DecodeRune(text[i:])
-		i += size
-		units += utf16.RuneLen(r)
-		if written += utf16.RuneLen(r); isControl(r) {
-			written += len("_x000D_") - 1
+		plain := notLiteralInText.Span(text[i:])
+		if written < cellLengthLimit {
+			cut = i + min(plain, cellLengthLimit-written)
 		}
+		if i, units, written = i+plain, units+plain, written+plain; i == len(text) {
+			break
+		}
+		r, size := utf8.DecodeRune(text[i:])
+		units += utf16.RuneLen(r)
+		written += utf16.RuneLen(r)
+		if isControl(r) || r == '_' && wouldReadAsEscape(text[i:]) {
+			written += escapeLength - 1
+		}
+		i += size
 		if written <= cellLengthLimit {
 			cut = i
 		}
 	}
 	switch {
-	case units <= cellLengthLimit:
+	case written <= cellLengthLimit:
 		return text
 	case e.truncate:
 		e.notes.Truncated++
+	case units <= cellLengthLimit:
+		e.tooLongEscaped = cmp.Or(e.tooLongEscaped, c)
+		return text
 	case e.tooLong == nil:
 		e.tooLong = fmt.Errorf("column %.100q: the text has %d characters, and %w", c.name, units, ErrCellTooLong)
 	}
@@ -110,7 +127,7 @@ func appendEscaped(dst, text []byte) (out []byte, repaired bool) {
 // would be written as _xHHHH_. The last underscore may come from the escape of
 // a control character.
 func wouldReadAsEscape(text []byte) bool {
-	if len(text) < len("_xHHHH_") || text[1] != 'x' && text[1] != 'X' {
+	if len(text) < escapeLength || text[1] != 'x' && text[1] != 'X' {
 		return false
 	}
 	for _, c := range text[2:6] {
@@ -125,5 +142,8 @@ func wouldReadAsEscape(text []byte) bool {
 // escapeString returns s fit for an element or an attribute.
 func escapeString(s string) string {
 	escaped, _ := appendEscaped(nil, []byte(s))
-	return strings.ReplaceAll(string(escaped), `"`, "&quot;")
+	return attributeEscaper.Replace(string(escaped))
 }
+
+// In an attribute, XML would turn tabs and line feeds into spaces.
+var attributeEscaper = strings.NewReplacer(`"`, "&quot;", "\t", "_x0009_", "\n", "_x000a_")

@@ -1,0 +1,191 @@
+package xlsx
+
+import (
+	"fmt"
+	"math"
+	"math/big"
+	"slices"
+	"strconv"
+
+	"github.com/decant-db/decant/internal/value/decimal"
+	"github.com/decant-db/decant/table"
+)
+
+// totalFunctions gives each total's name in a table, and its number for
+// SUBTOTAL, which leaves out the rows that a filter hides.
+var totalFunctions = map[table.Total]struct {
+	name   string
+	number int
+}{
+	table.TotalAverage: {"average", 101},
+	table.TotalCount:   {"count", 103},
+	table.TotalMax:     {"max", 104},
+	table.TotalMin:     {"min", 105},
+	table.TotalSum:     {"sum", 109},
+}
+
+func checkTotal(s *table.Column) error {
+	if _, ok := totalFunctions[s.Total]; !ok && s.Total != "" {
+		return fmt.Errorf("the total %q is not sum, avg, count, min or max", s.Total)
+	}
+	if s.Total == table.TotalSum && slices.Contains([]table.Kind{table.KindDate, table.KindTimestamp, table.KindTimestampTZ}, s.Kind) {
+		return fmt.Errorf("dates have no sum: ask for min, max or count, as in `Total: {%q: \"max\"}`", s.Name)
+	}
+	return nil
+}
+
+// A total works out what SUBTOTAL will make of a column's cells. The result is
+// saved with the formula, because previews and Excel's Protected View show it
+// and do not calculate.
+type total struct {
+	function table.Total
+	column   *column
+	index    int // of the column in a row
+	probe    probe
+
+	cells, numbers int64
+	sum            exactSum
+	extreme        float64 // the least or the greatest
+	format         string  // the longest of the standard formats that the numbers have
+}
+
+// add takes in the column's next value.
+func (t *total) add(v table.Value) {
+	if v.IsNull() {
+		return
+	}
+	if t.cells++; t.function == table.TotalCount {
+		return
+	}
+	digits, format := t.probe.number(t.column, v)
+	if digits == nil {
+		return
+	}
+	if t.numbers++; len(format) > len(t.format) {
+		t.format = format
+	}
+	if t.function == table.TotalSum || t.function == table.TotalAverage {
+		t.sum.add(digits)
+		return
+	}
+	f, _ := strconv.ParseFloat(string(digits), 64)
+	if t.numbers == 1 || (f < t.extreme) == (t.function == table.TotalMin) {
+		t.extreme = f
+	}
+}
+
+// reset starts again, for another sheet.
+func (t *total) reset() {
+	*t = total{function: t.function, column: t.column, index: t.index, probe: t.probe}
+}
+
+// leftOut counts the cells that are not numbers, unless the total counts those too.
+func (t *total) leftOut() int64 {
+	if t.function == table.TotalCount {
+		return 0
+	}
+	return t.cells - t.numbers
+}
+
+// isUndefined reports whether the total is the average, least or greatest of nothing.
+func (t *total) isUndefined() bool {
+	return t.numbers == 0 && t.function != table.TotalCount && t.function != table.TotalSum
+}
+
+// result returns the total's digits. It reports false where a spreadsheet has
+// an error: for the average of nothing, and beyond the range of a double.
+func (t *total) result() (digits []byte, ok bool) {
+	switch t.function {
+	case table.TotalCount:
+		return strconv.AppendInt(nil, t.cells, 10), true
+	case table.TotalMin, table.TotalMax:
+		return table.Float64(t.extreme).AppendTo(nil), true
+	}
+	exact := t.sum.value()
+	if t.function == table.TotalAverage {
+		if t.numbers == 0 {
+			return nil, false
+		}
+		exact.Quo(exact, new(big.Rat).SetInt64(t.numbers))
+	}
+	nearest, _ := exact.Float64()
+	return table.Float64(nearest).AppendTo(nil), !math.IsInf(nearest, 0)
+}
+
+// numberFormat returns the format in which to show the result.
+func (t *total) numberFormat() string {
+	c := t.column
+	switch isPlain := t.format == "" || slices.Contains(decimalFormats, t.format); {
+	case t.function == table.TotalCount:
+		return decimalFormats[0]
+	case c.hints.NumberFormat != "" && c.hints.NumberFormat != formatText:
+		return c.hints.NumberFormat
+	case t.function == table.TotalSum && c.kind == table.KindTimeOfDay:
+		return formatElapsed
+	case t.function == table.TotalAverage && isPlain && len(t.format) < len("0.00") && (t.format != "" || c.kind == table.KindInt):
+		return decimalFormats[2]
+	case c.kind == table.KindInt:
+		return decimalFormats[0]
+	default:
+		return t.format
+	}
+}
+
+// width returns the room that the result needs in a column whose values need
+// so much. If whole is set, every row has been added.
+func (t *total) width(values int, whole bool) int {
+	const bold = 1
+	rows := len(strconv.Itoa(sheetRowLimit))
+	if whole {
+		rows = len(strconv.FormatInt(t.cells, 10))
+	}
+	switch t.function {
+	case table.TotalCount:
+		return max(values, rows+bold)
+	case table.TotalSum:
+		return max(values, len(t.format)) + rows + bold
+	default:
+		return max(values, len(t.format)) + len(".00") + bold
+	}
+}
+
+// The places of the digits that a cell can have: a double's range, and the
+// digits that are written after the first.
+const (
+	highestPlace = 308
+	lowestPlace  = smallestDoubleExponent - writtenDigits
+)
+
+// An exactSum adds numbers without rounding, by keeping the sum of the digits
+// in each place and carrying only at the end. A sheet's rows cannot overflow it.
+type exactSum struct {
+	places [highestPlace - lowestPlace + 1]int32
+}
+
+// add takes a number as a cell has it, such as -12.5 or 1e+300.
+func (s *exactSum) add(text []byte) {
+	n, _ := decimal.Split(text)
+	exponent := 0
+	if len(n.Exponent) > 0 {
+		exponent, _ = strconv.Atoi(string(n.Exponent))
+	}
+	sign := int32(1)
+	if n.Negative {
+		sign = -1
+	}
+	at := exponent + len(n.Whole) - 1 - lowestPlace
+	for _, digits := range [...][]byte{n.Whole, n.Fraction} {
+		for _, digit := range digits {
+			s.places[at] += sign * int32(digit-'0')
+			at--
+		}
+	}
+}
+
+func (s *exactSum) value() *big.Rat {
+	sum, ten := new(big.Int), big.NewInt(10)
+	for _, digits := range slices.Backward(s.places[:]) {
+		sum.Add(sum.Mul(sum, ten), big.NewInt(int64(digits)))
+	}
+	return new(big.Rat).SetFrac(sum, new(big.Int).Exp(ten, big.NewInt(-lowestPlace), nil))
+}
