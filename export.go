@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"slices"
 
 	"github.com/decant-db/decant/format"
 	"github.com/decant-db/decant/internal/codec"
@@ -101,6 +102,8 @@ func Export(ctx context.Context, w io.Writer, format Format, src table.Source, o
 		return ExportSummary{}, err
 	}
 
+	e.format = codec.Of(descriptor)
+
 	var out io.Writer = &e.meter
 	if opts.Gzip {
 		if e.gzip, err = gzippool.NewWriter(out, gzippool.BestSpeed); err != nil {
@@ -109,7 +112,7 @@ func Export(ctx context.Context, w io.Writer, format Format, src table.Source, o
 		defer e.gzip.Abandon()
 		out = e.gzip
 	}
-	if e.Writer, err = codec.Of(descriptor).NewWriter(out, opts.forWriter()); err != nil {
+	if e.Writer, err = e.format.NewWriter(out, opts.forWriter()); err != nil {
 		return ExportSummary{}, err
 	}
 	warner, _ := e.Writer.(codec.Warner)
@@ -131,6 +134,7 @@ func Export(ctx context.Context, w io.Writer, format Format, src table.Source, o
 // An exporter adds to a format's Writer the options that every format has.
 type exporter struct {
 	table.Writer
+	format   *codec.Spec
 	splitter *splitter        // the Writer, if sets are to be split
 	gzip     *gzippool.Writer // or nil
 	columns  columnOptions
@@ -141,6 +145,9 @@ func (e *exporter) BeginSet(set table.Set) error {
 	set, splitBy, err := e.columns.apply(set)
 	if err != nil {
 		return err
+	}
+	if slices.ContainsFunc(set.Columns, isForEntry) && !slices.Contains(e.format.Heeds, "Entry") {
+		return exportOptionError("a %s file cannot be edited and sent back: write an xlsx workbook", e.format.Name)
 	}
 	if splitBy >= 0 {
 		return e.splitter.beginSplit(set, splitBy)

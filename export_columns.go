@@ -42,10 +42,14 @@ func (o *columnOptions) apply(set table.Set) (_ table.Set, splitBy int, err erro
 	for i := range set.Columns {
 		c := &set.Columns[i]
 		o.columns[c.Name] = true
+		heading := c.Heading()
 		for _, name := range hinted {
 			if namesColumn(name, sheet, c.Name) {
 				c.Hints, o.matched[name] = overlay(c.Hints, o.hints[name]), true
 			}
+		}
+		if isForEntry(*c) && c.Heading() != heading {
+			return set, -1, exportOptionError("the headings of a sheet to edit are its source's: give %q its title there", c.Name)
 		}
 		for _, name := range o.sheetPer {
 			if !namesColumn(name, sheet, c.Name) {
@@ -58,6 +62,9 @@ func (o *columnOptions) apply(set table.Set) (_ table.Set, splitBy int, err erro
 				return set, -1, exportOptionError("`SheetPer` names both %q and %q of sheet %q: name one, or join them into one column", first, c.Name, sheet)
 			}
 		}
+	}
+	if splitBy >= 0 && slices.ContainsFunc(set.Columns, isForEntry) {
+		return set, -1, exportOptionError("the rows to edit must be on one sheet: leave out `SheetPer`")
 	}
 	if !set.More {
 		err = cmp.Or(o.checkMatched(hinted, "to give a title, format, width or total"), o.checkMatched(o.sheetPer, "to start sheets by"))
@@ -89,6 +96,8 @@ func namesColumn(name, sheet, column string) bool {
 	before, ok = strings.CutSuffix(before, "!")
 	return ok && (strings.EqualFold(before, sheet) || strings.EqualFold(before, "'"+strings.ReplaceAll(sheet, "'", "''")+"'"))
 }
+
+func isForEntry(c table.Column) bool { return c.Entry != nil }
 
 func overlay(under, over table.Hints) table.Hints {
 	return table.Hints{

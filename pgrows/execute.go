@@ -13,6 +13,7 @@ import (
 
 	"github.com/decant-db/decant/internal/pg/pgdecode"
 	"github.com/decant-db/decant/internal/pg/pgsession"
+	"github.com/decant-db/decant/table"
 )
 
 var errNoColumns = errors.New("the statement returns no columns: give a query, such as SELECT, VALUES or TABLE")
@@ -81,6 +82,9 @@ func (r *result) start(ctx context.Context, session *pgsession.Session, sql stri
 	}
 
 	r.decoder = pgdecode.New(described.Fields, location)
+	if err := setMoneyScale(session, r.decoder.Columns); err != nil {
+		return err
+	}
 	r.rows = conn.PgConn().ExecParams(ctx, sql, params.ParamValues, described.ParamOIDs, params.ParamFormats, r.decoder.Formats)
 	if slices.EqualFunc(r.rows.FieldDescriptions(), described.Fields, sameType) {
 		return nil
@@ -89,6 +93,23 @@ func (r *result) start(ctx context.Context, session *pgsession.Session, sql stri
 		return err
 	}
 	return errors.New("the statement's columns changed while it was starting: run it again")
+}
+
+// setMoneyScale gives any money columns their decimals, which lc_monetary decides.
+func setMoneyScale(session *pgsession.Session, columns []table.Column) error {
+	scale := -1
+	for i := range columns {
+		if columns[i].Measure != table.MeasureMoney {
+			continue
+		}
+		if scale < 0 {
+			if err := session.QueryValue("SELECT pg_catalog.scale(0::money::numeric)", &scale); err != nil {
+				return err
+			}
+		}
+		columns[i].Scale = scale
+	}
+	return nil
 }
 
 func isInstant(f pgconn.FieldDescription) bool { return f.DataTypeOID == pgtype.TimestamptzOID }

@@ -28,6 +28,12 @@ type Decoder struct {
 	zone    zoneCache
 }
 
+// moneyOID is one that pgtype has no name for.
+const moneyOID = 790
+
+// measures are the types whose text stands for a number.
+var measures = map[uint32]table.Measure{moneyOID: table.MeasureMoney, pgtype.IntervalOID: table.MeasureDuration}
+
 // New plans the decoding of fields. Instants are shown in location; if that
 // is nil they are asked for as text, which carries the server's own offset.
 // The connection's DateStyle must be ISO.
@@ -52,6 +58,7 @@ func New(fields []pgconn.FieldDescription, location *time.Location) *Decoder {
 		if c.kind == table.KindDecimal {
 			column.Precision, column.Scale = pgnumeric.Digits(field.TypeModifier)
 		}
+		column.Measure = measures[field.DataTypeOID]
 		d.Columns[i] = column
 	}
 	return d
