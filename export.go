@@ -87,8 +87,9 @@ func (s ExportSummary) Warnings() []string {
 }
 
 // Export writes the rows of src to w as they arrive. The options may be nil.
-// While rows are slow to come it passes them on every second, and then also
-// flushes w if that is an http.Flusher. It does not close w.
+// It passes rows on about a second after they came, even if no more come, and
+// then also flushes w if that is an http.Flusher. While src is silent it does so
+// on another goroutine, never during another call on w. It does not close w.
 //
 // Output that ends in an error lacks whatever would mark it as whole: a
 // workbook's directory, a JSON array's closing bracket, gzip's trailer. Plain

@@ -3,13 +3,7 @@ package table
 import (
 	"context"
 	"io"
-	"sync/atomic"
-	"time"
 )
-
-// flushInterval is short enough to keep a slow result from looking idle to a
-// proxy, and long enough to cost a fast one nothing.
-const flushInterval = time.Second
 
 // A Summary says what [Copy] wrote.
 type Summary struct {
@@ -18,10 +12,13 @@ type Summary struct {
 	Notes
 }
 
-// Copy opens src and writes its sets and rows to dst, which it flushes every
-// second while rows arrive. It finishes dst only if every row was read and
-// src closed cleanly, and abandons it otherwise. With an error, the summary
-// counts the rows that were handed to dst before it.
+// Copy opens src and writes its sets and rows to dst. It finishes dst only if
+// every row was read and src closed cleanly, and abandons it otherwise. With an
+// error, the summary counts the rows that were handed to dst before it.
+//
+// Rows are flushed about a second after they are written, whether or not more
+// come. While src keeps Copy waiting, that happens on another goroutine. Calls
+// on dst never overlap, and a panic in one reaches Copy's caller.
 func Copy(ctx context.Context, dst Writer, src Source) (Summary, error) {
 	defer dst.Abandon()
 
@@ -35,11 +32,15 @@ func Copy(ctx context.Context, dst Writer, src Source) (Summary, error) {
 }
 
 func copySets(ctx context.Context, dst Writer, src Source, rows *int64) (err error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
 	reader, err := src.Open(ctx)
 	if err != nil {
 		return err
 	}
 	defer closeInto(&err, reader)
+	timed := &timedWriter{dst: dst, fail: cancel}
+	defer timed.stop(&err)
 
 	for {
 		set, err := reader.NextSet()
@@ -49,27 +50,16 @@ func copySets(ctx context.Context, dst Writer, src Source, rows *int64) (err err
 		if err != nil {
 			return err
 		}
-		if err := dst.BeginSet(set); err != nil {
+		if err := timed.beginSet(set); err != nil {
 			return err
 		}
-		if err := copyRows(ctx, dst, reader, rows); err != nil {
+		if err := copyRows(ctx, timed, reader, rows); err != nil {
 			return err
 		}
 	}
 }
 
-func copyRows(ctx context.Context, dst Writer, src Reader, rows *int64) error {
-	// A flag that a timer raises is cheaper to test than the clock. The timer
-	// starts at the first row, so the time that a query takes to begin does
-	// not count against a writer's look-ahead.
-	var flushDue atomic.Bool
-	var timer *time.Timer
-	defer func() {
-		if timer != nil {
-			timer.Stop()
-		}
-	}()
-
+func copyRows(ctx context.Context, dst *timedWriter, src Reader, rows *int64) error {
 	for ctx.Err() == nil {
 		row, err := src.Next()
 		if err == io.EOF {
@@ -78,20 +68,10 @@ func copyRows(ctx context.Context, dst Writer, src Reader, rows *int64) error {
 		if err != nil {
 			return err
 		}
-		if err := dst.WriteRow(row); err != nil {
+		if err := dst.writeRow(row); err != nil {
 			return err
 		}
 		*rows++
-
-		if timer == nil {
-			timer = time.AfterFunc(flushInterval, func() { flushDue.Store(true) })
-		} else if flushDue.Load() {
-			if err := dst.Flush(); err != nil {
-				return err
-			}
-			flushDue.Store(false)
-			timer.Reset(flushInterval)
-		}
 	}
 	return context.Cause(ctx)
 }
