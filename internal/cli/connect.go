@@ -4,16 +4,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/url"
 	"os"
+	"regexp"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/spf13/pflag"
 
+	"github.com/decant-db/decant/internal/pg/libpq"
 	"github.com/decant-db/decant/internal/pg/sqlstate"
 )
 
@@ -21,6 +26,8 @@ import (
 type connectionFlags struct {
 	database, host, port, user string
 	neverPrompt, alwaysPrompt  bool
+
+	config *libpq.Config // set by the first connect, and given the password that was typed
 }
 
 func (f *connectionFlags) register(flags *pflag.FlagSet) {
@@ -38,13 +45,13 @@ func (f *connectionFlags) connString() string {
 	if f.database+f.host+f.port+f.user == "" {
 		return os.Getenv("DATABASE_URL")
 	}
-	if isURL(f.database) {
+	if libpq.IsURL(f.database) {
 		return f.completeURL()
 	}
 	var keywords []string
 	add := func(key, value string) {
 		if value != "" {
-			keywords = append(keywords, key+"='"+strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(value)+"'")
+			keywords = append(keywords, libpq.Keyword(key, value))
 		}
 	}
 	add("host", f.host)
@@ -58,24 +65,16 @@ func (f *connectionFlags) connString() string {
 	return strings.Join(keywords, " ")
 }
 
-func isURL(s string) bool {
-	return strings.HasPrefix(s, "postgres://") || strings.HasPrefix(s, "postgresql://")
-}
-
 // completeURL adds to the URL in -d the flags that it leaves open.
 func (f *connectionFlags) completeURL() string {
 	parsed, err := url.Parse(f.database)
 	if err != nil {
 		return f.database
 	}
-	completed, separator := f.database, "?"
-	if strings.Contains(completed, "?") {
-		separator = "&"
-	}
+	completed := f.database
 	add := func(key, value, inURL string) {
 		if value != "" && inURL == "" && !parsed.Query().Has(key) {
-			completed += separator + key + "=" + strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
-			separator = "&"
+			completed = libpq.AddToURL(completed, key, value)
 		}
 	}
 	add("host", f.host, parsed.Hostname())
@@ -84,44 +83,45 @@ func (f *connectionFlags) completeURL() string {
 	return completed
 }
 
-// parseConnString is pgx.ParseConfig with errors that cannot show a password.
-func parseConnString(connString string) (*pgx.ConnConfig, error) {
-	config, err := pgx.ParseConfig(connString)
+// parseConnString is libpq.Parse with errors that cannot show a password.
+func parseConnString(connString string) (*libpq.Config, error) {
+	config, err := libpq.Parse(connString)
+	if _, ok := errors.AsType[*libpq.SettingError](err); ok {
+		return nil, err
+	}
 	// An unescaped / or @ in a URL's password spills the rest into these.
-	spilled := err == nil && isURL(connString) && strings.Contains(config.Host+config.Database, "@")
-	if spilled || err != nil && (strings.Contains(connString, "@") || strings.Contains(connString, "password")) {
+	spilled := err == nil && libpq.IsURL(connString) && strings.Contains(config.Base.Host+config.Base.Database, "@")
+	if spilled || err != nil && (strings.Contains(connString, "@") || secretKeyword.MatchString(connString)) {
 		return nil, withHint(errors.New("the connection string cannot be read, and is not shown because it may hold a password"),
 			"Check its settings. In a URL, write characters such as @ / # ? % in the password as %40 %2F %23 %3F %25.")
 	}
 	if err != nil {
 		return nil, err
 	}
-	if _, named := config.RuntimeParams["application_name"]; !named {
-		config.RuntimeParams["application_name"] = "decant"
+	if _, named := config.Base.RuntimeParams["application_name"]; !named {
+		config.Base.RuntimeParams["application_name"] = "decant"
 	}
 	return config, nil
 }
+
+var secretKeyword = regexp.MustCompile(`password|_secret|_key`)
 
 // connect opens the connection that the flags describe. It asks for a password
 // if the server wants one and there is a terminal. The connection's Config has
 // the password that worked.
 func (f *connectionFlags) connect(ctx context.Context) (*pgx.Conn, error) {
-	config, err := parseConnString(f.connString())
-	if err != nil {
-		return nil, err
-	}
-	if f.alwaysPrompt {
-		if config.Password, err = askPassword(ctx, config.User); err != nil {
+	if f.config == nil {
+		if err := f.configure(ctx); err != nil {
 			return nil, err
 		}
 	}
-
-	conn, err := pgx.ConnectConfig(ctx, config)
+	config := f.config.Base
+	conn, err := dial(ctx, f.config)
 	if wantsPassword(err) && config.Password == "" && !f.neverPrompt && !f.alwaysPrompt {
 		switch password, askErr := askPassword(ctx, config.User); {
 		case askErr == nil:
 			config.Password = password
-			conn, err = pgx.ConnectConfig(ctx, config)
+			conn, err = dial(ctx, f.config)
 		case !errors.Is(askErr, errNoTerminal):
 			return nil, askErr
 		}
@@ -138,7 +138,47 @@ func (f *connectionFlags) connect(ctx context.Context) (*pgx.Conn, error) {
 	}
 }
 
-func wantsPassword(err error) bool { return sqlstate.Of(err) == pgerrcode.InvalidPassword }
+func (f *connectionFlags) configure(ctx context.Context) error {
+	config, err := parseConnString(f.connString())
+	if err != nil {
+		return err
+	}
+	warn(config.Warnings...)
+	if f.alwaysPrompt {
+		if config.Base.Password, err = askPassword(ctx, config.Base.User); err != nil {
+			return err
+		}
+	}
+	f.config = config
+	return nil
+}
+
+// A passwordError is a refusal by a server that had asked for a password.
+type passwordError struct{ error }
+
+func (e passwordError) Unwrap() error { return e.error }
+
+func wantsPassword(err error) bool {
+	_, ok := errors.AsType[passwordError](err)
+	return ok
+}
+
+// dial connects once. It knows a passwordError by when the refusal came, as the
+// codes differ: 28P01 from PostgreSQL, 28000 with LDAP, 08P01 from PgBouncer.
+func dial(ctx context.Context, settings *libpq.Config) (*pgx.Conn, error) {
+	config := settings.ForConnection()
+	var last atomic.Pointer[pgproto3.Frontend] // copies of the configuration set it too
+	config.BuildFrontend = func(r io.Reader, w io.Writer) *pgproto3.Frontend {
+		frontend := pgproto3.NewFrontend(r, w)
+		last.Store(frontend)
+		return frontend
+	}
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if code := sqlstate.Of(err); code == pgerrcode.InvalidPassword || code != "" && last.Load().GetAuthType() != pgproto3.AuthTypeOk {
+		return nil, passwordError{err}
+	}
+	return conn, err
+}
 
 // disconnect says goodbye to the server, even after the context has ended.
 func disconnect(ctx context.Context, conn *pgx.Conn) {
@@ -155,11 +195,15 @@ func (f *connectionFlags) openPool(ctx context.Context, size int) (*pgxpool.Pool
 		return nil, err
 	}
 	defer disconnect(ctx, conn)
-	config, err := pgxpool.ParseConfig(f.connString())
+	config, err := pgxpool.ParseConfig(f.config.Base.ConnString())
 	if err != nil {
 		return nil, err
 	}
-	config.ConnConfig, config.MaxConns = conn.Config(), int32(size)
+	config.ConnConfig, config.MaxConns = f.config.ForConnection(), int32(size)
+	config.BeforeConnect = func(_ context.Context, next *pgx.ConnConfig) error {
+		next.Config = f.config.ForConnection().Config
+		return nil
+	}
 	// One round trip is nothing beside a download, and spares the first
 	// clients after a restart of the database a dead connection.
 	config.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return true }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -65,6 +66,13 @@ func exitStatus(err error, fallback int) int {
 		return exitData
 	}
 	return fallback
+}
+
+// warn prints warnings, which -q does not silence.
+func warn(warnings ...string) {
+	for _, warning := range warnings {
+		_, _ = fmt.Fprintln(os.Stderr, "Warning: "+warning)
+	}
 }
 
 // report prints err, if there is one, and returns the exit status.

@@ -173,3 +173,18 @@ func TestATerminalGetsProgressAndPromptsButNoBinary(t *testing.T) {
 		t.Errorf("got %q", shown)
 	}
 }
+
+func TestAPasswordIsAskedForThroughPgBouncer(t *testing.T) {
+	for _, auth := range []string{"scram-sha-256", "md5", "plain"} {
+		url := pgtest.PgBouncer(t, pgtest.URL(t), pgtest.TransactionMode, "auth_type = "+auth)
+		config, err := pgx.ParseConfig(url)
+		if err != nil {
+			t.Fatal(err)
+		}
+		shown := onTerminal(t, "Password for user "+config.User+": ", config.Password,
+			"export", "-d", strings.Replace(url, ":"+config.Password, "", 1), "-c", "SELECT 6 * 7")
+		if !strings.Contains(shown, "\n42") {
+			t.Errorf("%s: got %q", auth, shown)
+		}
+	}
+}

@@ -20,13 +20,16 @@ func parseDelimiter(text string) (rune, error) {
 }
 
 // parsePairs reads the NAME=VALUE arguments of a flag. The last one of a name
-// wins.
+// wins, with a warning if that changes its value.
 func parsePairs(flag string, arguments []string) (map[string]string, error) {
 	pairs := make(map[string]string, len(arguments))
 	for _, argument := range arguments {
 		name, value, ok := strings.Cut(argument, "=")
 		if !ok || name == "" {
 			return nil, fmt.Errorf("%s takes NAME=VALUE, not %q", flag, argument)
+		}
+		if earlier, repeated := pairs[name]; repeated && earlier != value {
+			warn(fmt.Sprintf("%s gives %q more than one value; only the last is used", flag, name))
 		}
 		pairs[name] = value
 	}

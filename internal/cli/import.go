@@ -105,7 +105,7 @@ func (j *importJob) checkInput(in io.Reader) error {
 // namesDatabase reports whether the user has said which database they mean.
 func (j *importJob) namesDatabase() bool {
 	return j.connection.connString() != "" ||
-		slices.ContainsFunc([]string{"PGDATABASE", "PGHOST", "PGSERVICE"}, func(name string) bool { return os.Getenv(name) != "" })
+		slices.ContainsFunc([]string{"PGDATABASE", "PGHOST", "PGHOSTADDR", "PGSERVICE"}, func(name string) bool { return os.Getenv(name) != "" })
 }
 
 func (j *importJob) load(ctx context.Context, cmd *cobra.Command, db pgrows.DB, in io.Reader) error {

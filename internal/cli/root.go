@@ -16,7 +16,9 @@ import (
 // the exit status.
 func Main(args []string) int {
 	root := NewCommand()
-	root.SetArgs(expandBareHelp(args))
+	args = expandBareHelp(args)
+	root.SetArgs(args)
+	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) { warn(repeatedFlags(cmd.Flags(), args)...) }
 	return report(os.Stderr, root.ExecuteContext(context.Background()))
 }
 

@@ -39,10 +39,12 @@ func (f *storeFlags) open(ctx context.Context, reportsDB *pgx.ConnConfig, logger
 	}
 	config := store.Config{Location: f.location, InstanceCredentials: f.instanceRole, LockDB: reportsDB, LockWait: f.lockWait, Logger: logger}
 	if f.lockDB != "" {
-		var err error
-		if config.LockDB, err = parseConnString(f.lockDB); err != nil {
+		lockDB, err := parseConnString(f.lockDB)
+		if err != nil {
 			return nil, fmt.Errorf("--lock-db: %w", err)
 		}
+		warn(lockDB.Warnings...)
+		config.LockDB = lockDB.ForConnection()
 	}
 	return store.Open(ctx, config)
 }

@@ -1,0 +1,34 @@
+package cli
+
+import (
+	"slices"
+
+	"github.com/spf13/pflag"
+)
+
+// repeatedFlags returns a warning for each flag that keeps one value, and that
+// args give different ones. It shows no value, as -d may hold a password.
+func repeatedFlags(flags *pflag.FlagSet, args []string) (warnings []string) {
+	again := pflag.NewFlagSet("", pflag.ContinueOnError) // parsing with flags itself would reset its Args
+	again.AddFlagSet(flags)
+	first := make(map[*pflag.Flag]string)
+	// The command has parsed args already, so this fails only for completion,
+	// whose flags are another command's.
+	_ = again.ParseAll(args, func(flag *pflag.Flag, value string) error {
+		earlier, repeated := first[flag]
+		if !repeated {
+			first[flag] = value
+		}
+		warning := "--" + flag.Name + " is given more than one value; only the last is used"
+		if repeated && earlier != value && !keepsEveryValue(flag) && !slices.Contains(warnings, warning) {
+			warnings = append(warnings, warning)
+		}
+		return nil
+	})
+	return warnings
+}
+
+func keepsEveryValue(flag *pflag.Flag) bool {
+	_, isList := flag.Value.(pflag.SliceValue)
+	return isList || flag.Value.Type() == "func"
+}
