@@ -50,7 +50,7 @@ func (d *doubts) checkText(text []byte) {
 	}
 }
 
-// checkAmount notes a number that is no percentage. Zero is the same either way.
+// checkAmount notes a number that could be a percentage without its sign. Zero is the same either way.
 func (d *doubts) checkAmount(text []byte) {
 	if d.amount == "" && bytes.ContainsAny(text, "123456789") {
 		d.amount = string(text)
@@ -61,7 +61,7 @@ func (d *doubts) checkAmount(text []byte) {
 func (d *doubts) checkNumeral(n *numeral, text []byte, kind table.Kind) {
 	if n.percent {
 		keepFirst(&d.percentage, text)
-	} else {
+	} else if n.currency == nil && text[0] != '(' { // money is not a percentage that lacks its sign
 		d.checkAmount(text)
 	}
 	switch endsInHyphen := text[len(text)-1] == '-'; {

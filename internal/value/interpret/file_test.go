@@ -106,7 +106,7 @@ func TestValuesThatMayBeWrongAreWarnedOf(t *testing.T) {
 		{table.KindText, "1e+15|C++ 4|TYPE+12|=1+2|==", ""},
 		{table.KindDecimal, "15%|20|7.5%", "mixed_percent"},
 		{table.KindFloat64, "2,5|15%", "mixed_percent"},
-		{table.KindDecimal, "15%|0|0.00|7.5%", ""},
+		{table.KindDecimal, "15%|0|0.00|7.5%|$5|(300)", ""},
 		{table.KindText, `="00417"`, "quoted_formula"},
 		{table.KindInt, `="00417"`, "quoted_formula"},
 		{table.KindDecimal, "5,-|3,50-", "dash_assumed"},
