@@ -1,0 +1,54 @@
+package formula
+
+import (
+	"slices"
+	"testing"
+)
+
+var shifts = map[string]string{
+	`B2*$C$2+$D2+E$2`:                    `C4*$C$2+$D4+F$2`,
+	`SUM($B$2:B2)`:                       `SUM($B$2:C4)`,
+	`SUM(B:B,2:3,$A:$A)`:                 `SUM(C:C,4:5,$A:$A)`,
+	`'It''s B2'!B2&"B2 ""B2"""&Übrig!z9`: `'It''s B2'!C4&"B2 ""B2"""&Übrig!AA11`,
+	`LOG10(A1)+1E5+1.5E+3`:               `LOG10(B3)+1E5+1.5E+3`,
+	`Q1[[#This Row],[A1 ']B2]]+A1`:       `Q1[[#This Row],[A1 ']B2]]+B3`,
+	`[1]Rates!A1+'[2]My rates'!A1`:       `[1]Rates!A1+'[2]My rates'!A1`,
+	`Jan:Dec!A1+A1:Other!B2`:             `Jan:Dec!B3+B3:Other!C4`,
+	`XFE1+A1048577+Tax_A1+A1.x+#REF!`:    `XFE1+A1048577+Tax_A1+A1.x+#REF!`,
+	`A1:INDEX(B1:B2,1)`:                  `B3:INDEX(C3:C4,1)`,
+}
+
+func TestShift(t *testing.T) {
+	for formula, want := range shifts {
+		if got := Shift(formula, 2, 1); got != want {
+			t.Errorf("%s became %s, want %s", formula, got, want)
+		}
+	}
+}
+
+func TestScan(t *testing.T) {
+	refs, words := Scan(`SUM('It''s'!$D$9:B2,Sales[net],Data!rate)`)
+	if len(refs) != 1 || refs[0].Sheet != "It's" || refs[0].Area().String() != "B2:D9" {
+		t.Errorf("the references are %+v", refs)
+	}
+	if want := []string{"SUM", "Sales", "rate"}; !slices.Equal(words, want) {
+		t.Errorf("the words are %q, want %q", words, want)
+	}
+}
+
+func FuzzScan(f *testing.F) {
+	for formula := range shifts {
+		f.Add(formula)
+	}
+	f.Fuzz(func(t *testing.T, formula string) {
+		if got := Shift(formula, 0, 0); got != formula {
+			t.Errorf("%q became %q", formula, got)
+		}
+		refs, _ := Scan(formula)
+		for _, ref := range refs {
+			if area, ok := ParseArea(ref.Cells()); !ok || area != ref.Area() {
+				t.Errorf("%q: %s reads back as %v", formula, ref.Cells(), area)
+			}
+		}
+	})
+}

@@ -1,0 +1,181 @@
+package template
+
+import (
+	"bytes"
+	"encoding/xml"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/decant-db/decant/format/xlsx/internal/formula"
+)
+
+// A fillDown is the formula of a calculated column.
+type fillDown struct {
+	formula string
+	row     int  // the one that it is written for
+	array   bool // it was entered as an array formula
+	pieces  []piece
+}
+
+// A piece is XML, and then a row number that moves with the formula's own.
+type piece struct {
+	xml    string
+	offset int // from the formula's row
+	last   bool
+}
+
+// readFormulas prefers the cells' formulas to the column's, which only Excel
+// keeps up to date.
+func (t *Table) readFormulas(c *Column) (first, below *fillDown) {
+	inCell := func(row int) *fillDown {
+		cell := t.Sheet.cell(row, c.number)
+		if cell == nil || cell.formula == "" || row > t.sample.Bottom {
+			return nil
+		}
+		return &fillDown{formula: cell.formula, row: row, array: attr(cell.element.SelectElement("f"), "t") == "array"}
+	}
+	if first = inCell(t.sample.Top); first == nil {
+		e := c.element.SelectElement("calculatedColumnFormula")
+		if e == nil || e.Text() == "" {
+			return nil, nil
+		}
+		first = &fillDown{formula: strings.TrimPrefix(e.Text(), "="), row: t.sample.Top, array: isTrue(e, "array")}
+	}
+	if below = inCell(t.sample.Top + 1); below == nil {
+		below = new(*first)
+	}
+	return first, below
+}
+
+// prepareFormulas makes the formulas ready to be written before it is known how
+// long any table is.
+func (t *Table) prepareFormulas() {
+	for _, c := range t.Columns {
+		if !c.Calculated() {
+			continue
+		}
+		for _, f := range []*fillDown{c.first, c.below} {
+			f.formula = t.byName(c.Heading, f.formula)
+			f.cut()
+		}
+		if e := c.element.SelectElement("calculatedColumnFormula"); e != nil {
+			e.SetText(t.byName(c.Heading, e.Text()))
+		}
+	}
+}
+
+// A pinnedRef is a reference in a calculated column that cannot follow a table.
+type pinnedRef struct {
+	heading string
+	ref     formula.Ref
+}
+
+// byName returns a formula with its fixed ranges of tables, such as $C$2:$C$9,
+// as structured references, such as Sales[net].
+func (t *Table) byName(heading, text string) string {
+	return formula.Replace(text, func(ref formula.Ref) string {
+		sheet := t.Sheet.book.sheetOf(t.Sheet, ref)
+		if sheet == nil || !ref.FixedRows() {
+			return ""
+		}
+		for _, other := range sheet.tables {
+			if name := other.structured(ref); name != "" {
+				return name
+			}
+		}
+		t.pinned = append(t.pinned, pinnedRef{heading, ref})
+		return ""
+	})
+}
+
+func (t *Table) checkPinned() error {
+	for _, p := range t.pinned {
+		if t.Sheet.book.followRef(t.Sheet, p.ref, fixedRanges) != p.ref {
+			return fmt.Errorf("the formula of the column %q in the table %q refers to %s, which cannot grow with the rows: refer to whole columns, or to the table's columns by name",
+				p.heading, t.Name, p.ref.Cells())
+		}
+	}
+	return nil
+}
+
+var specifierEscaper = strings.NewReplacer("'", "''", "[", "'[", "]", "']", "#", "'#")
+
+// structured returns the structured reference that means the same cells of t as
+// ref, or "" if there is none.
+func (t *Table) structured(ref formula.Ref) string {
+	area := ref.Area()
+	if area.Left < t.whole.Left || area.Right > t.whole.Right {
+		return ""
+	}
+	var rows string
+	switch [2]int{area.Top, area.Bottom} {
+	case [2]int{t.sample.Top, t.sample.Bottom}:
+		if !ref.IsRange {
+			return ""
+		}
+	case [2]int{t.whole.Top, t.whole.Bottom}:
+		rows = "[#All],"
+	case [2]int{t.whole.Top, t.sample.Bottom}:
+		rows = "[#Headers],[#Data],"
+	case [2]int{t.sample.Top, t.whole.Bottom}:
+		rows = "[#Data],[#Totals],"
+	case [2]int{t.sample.Bottom + 1, t.whole.Bottom}:
+		rows = "[#Totals],"
+	default:
+		return ""
+	}
+	columns := "[" + specifierEscaper.Replace(t.Columns[area.Left-t.whole.Left].Heading) + "]"
+	if area.Right > area.Left {
+		columns += ":[" + specifierEscaper.Replace(t.Columns[area.Right-t.whole.Left].Heading) + "]"
+	} else if rows == "" {
+		return t.Name + columns
+	}
+	return t.Name + "[" + rows + columns + "]"
+}
+
+// cut divides the formula at the row numbers that move with it.
+func (f *fillDown) cut() {
+	var text bytes.Buffer
+	add := func(s string) { _ = xml.EscapeText(&text, []byte(s)) } // a buffer takes every write
+	addCorner := func(c formula.Corner) {
+		if c.Row == 0 || c.FixedRow {
+			add(c.String())
+			return
+		}
+		add(c.BeforeRow())
+		f.pieces = append(f.pieces, piece{xml: text.String(), offset: c.Row - f.row})
+		text.Reset()
+	}
+	refs, _ := formula.Scan(f.formula)
+	done := 0
+	for _, ref := range refs {
+		add(f.formula[done:ref.CellsStart])
+		if addCorner(ref.From); ref.IsRange {
+			add(":")
+			addCorner(ref.To)
+		}
+		done = ref.End
+	}
+	add(f.formula[done:])
+	f.pieces = append(f.pieces, piece{xml: text.String(), last: true})
+}
+
+// AppendFormula appends a calculated column's formula element for a row.
+func (c *Column) AppendFormula(dst []byte, row int) []byte {
+	f := c.below
+	if row == c.first.row {
+		f = c.first
+	}
+	if dst = append(dst, "<f"...); f.array {
+		dst = append(append(dst, ` t="array" ref="`...), c.Letters...)
+		dst = append(strconv.AppendInt(dst, int64(row), 10), '"')
+	}
+	dst = append(dst, '>')
+	for _, p := range f.pieces {
+		if dst = append(dst, p.xml...); !p.last {
+			dst = strconv.AppendInt(dst, int64(min(max(row+p.offset, 1), formula.MaxRow)), 10)
+		}
+	}
+	return append(dst, "</f>"...)
+}

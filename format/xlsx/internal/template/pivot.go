@@ -1,0 +1,187 @@
+package template
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/beevik/etree"
+
+	"github.com/decant-db/decant/format/xlsx/internal/formula"
+)
+
+// A pivotCache is a copy of some cells, from which pivot tables are drawn.
+type pivotCache struct {
+	book   *Book
+	part   *Part
+	root   *etree.Element
+	source *etree.Element
+	pivots []pivot
+}
+
+type pivot struct {
+	sheet *Sheet
+	root  *etree.Element
+	area  formula.Area
+}
+
+func (p pivot) name() string { return attr(p.root, "name") }
+
+// readPivots reads the caches whose source is in this workbook.
+func (b *Book) readPivots() {
+	for _, part := range b.related(b.main, "pivotCacheDefinition") {
+		root := b.root(part)
+		if source := root.FindElement("cacheSource/worksheetSource"); source != nil && attr(source, "id") == "" {
+			b.pivots = append(b.pivots, &pivotCache{book: b, part: part, root: root, source: source})
+		}
+	}
+	for _, sheet := range b.sheets {
+		for _, part := range b.related(sheet.part, "pivotTable") {
+			definition, root := b.firstRelated(part, "pivotCacheDefinition"), b.root(part)
+			if cache := find(b.pivots, func(c *pivotCache) bool { return c.part == definition }); cache != nil {
+				cache.pivots = append(cache.pivots, pivot{sheet, root, areaAttr(root.SelectElement("location"), "ref")})
+			}
+		}
+	}
+}
+
+// sourceFormula returns the cache's source as a formula would refer to it.
+func (c *pivotCache) sourceFormula() string {
+	if name := attr(c.source, "name"); name != "" {
+		return name
+	}
+	return "'" + strings.ReplaceAll(attr(c.source, "sheet"), "'", "''") + "'!" + attr(c.source, "ref")
+}
+
+// reads reports whether the cache is a copy of cells of the table.
+func (c *pivotCache) reads(t *Table) bool {
+	stale := staleness{book: c.book, columns: make(map[*Sheet]map[int]formula.Area)}
+	stale.add(t.Sheet, t.sample)
+	return stale.reads(nil, c.sourceFormula(), nil)
+}
+
+// check refuses the settings that name values of the sample. They would be lost
+// with it, and the pivot would then show other figures under the same title.
+func (c *pivotCache) check() error {
+	fields := c.root.FindElements("cacheFields/cacheField")
+	for _, p := range c.pivots {
+		if c.root.SelectElement("calculatedItems") != nil {
+			return fmt.Errorf("the pivot table %q has calculated items, which name sample values: work them out in the query", p.name())
+		}
+		for i, field := range p.root.FindElements("pivotFields/pivotField") {
+			if i >= len(fields) {
+				break
+			}
+			chosen := slices.ContainsFunc(p.root.FindElements("pageFields/pageField"), func(e *etree.Element) bool {
+				return intAttr(e, "fld") == i && attr(e, "item") != ""
+			})
+			switch name := attr(fields[i], "name"); {
+			case fields[i].SelectElement("fieldGroup") != nil:
+				return fmt.Errorf("the pivot table %q groups the sample values of %q: ungroup them, and give the table a column for the group", p.name(), name)
+			case chosen || slices.ContainsFunc(field.FindElements("items/item"), func(e *etree.Element) bool { return isTrue(e, "h") }):
+				return fmt.Errorf("the pivot table %q is filtered by sample values of %q: clear that filter, and filter in the query", p.name(), name)
+			}
+		}
+	}
+	return nil
+}
+
+// resetPivots empties the stale caches and their pivots, which a spreadsheet
+// then fills when it opens the workbook.
+func (b *Book) resetPivots(stale *staleness) error {
+	for _, c := range b.pivots {
+		if !stale.caches[c] {
+			continue
+		}
+		if err := c.check(); err != nil {
+			return err
+		}
+		c.followSource()
+		c.empty()
+		for _, p := range c.pivots {
+			p.empty()
+			b.emptySlicers(p)
+		}
+	}
+	return nil
+}
+
+// followSource points the cache at its table by name, or else has its range follow.
+func (c *pivotCache) followSource() {
+	ref, ok := onlyRef(c.sourceFormula())
+	sheet := c.book.sheetOf(nil, ref)
+	if !ok || sheet == nil {
+		return
+	}
+	for _, t := range sheet.filled {
+		// LibreOffice counts a totals row among the records of a table that is given by name.
+		if ref.Area() == t.whole && !t.hasTotals() {
+			c.source.RemoveAttr("ref")
+			c.source.RemoveAttr("sheet")
+			c.source.CreateAttr("name", t.Name)
+			return
+		}
+	}
+	c.book.followAttr(c.source, "ref", sheet, ranges)
+}
+
+func (c *pivotCache) empty() {
+	c.book.drop(c.part, "pivotCacheRecords")
+	for _, name := range []string{"id", "recordCount", "refreshedBy", "refreshedDate"} {
+		c.root.RemoveAttr(name)
+	}
+	c.root.CreateAttr("saveData", "0")
+	c.root.CreateAttr("refreshOnLoad", "1")
+	for items := range within(c.root, "sharedItems") {
+		items.Attr, items.Child = nil, nil // the attributes have the least and greatest value
+	}
+}
+
+// dataField stands, among a pivot's fields, for its list of values.
+const dataField = "4294967294"
+
+func (p pivot) empty() {
+	for _, c := range p.sheet.cellsIn(p.area) {
+		c.clearValue()
+	}
+	removeChildren(p.root, "rowItems", "colItems")
+	for items := range within(p.root, "items") {
+		// The items that have a type are subtotals, and not values.
+		for _, item := range items.ChildElements() {
+			if kind := attr(item, "t"); kind == "" || kind == "data" {
+				item.Remove()
+			}
+		}
+		recount(items)
+	}
+	for _, formats := range slices.Collect(within(p.root, "formats", "chartFormats", "conditionalFormats")) {
+		for _, format := range formats.ChildElements() {
+			for reference := range within(format, "reference") {
+				if attr(reference, "field") != dataField && reference.SelectElement("x") != nil {
+					format.Remove()
+				}
+			}
+		}
+		recount(formats)
+	}
+}
+
+// recount states the length of a list, or removes the list if it is empty.
+func recount(list *etree.Element) {
+	if n := len(list.ChildElements()); n > 0 {
+		list.CreateAttr("count", strconv.Itoa(n))
+	} else {
+		list.Remove()
+	}
+}
+
+// emptySlicers removes the buttons that the pivot's slicers had for the sample.
+func (b *Book) emptySlicers(p pivot) {
+	for _, part := range b.related(b.main, "slicerCache") {
+		root := b.root(part)
+		if slices.ContainsFunc(root.FindElements("pivotTables/pivotTable"), func(e *etree.Element) bool { return attr(e, "name") == p.name() }) {
+			root.FindElement("data/tabular/items").NotNil().Remove()
+		}
+	}
+}

@@ -1,0 +1,286 @@
+package template
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/beevik/etree"
+
+	"github.com/decant-db/decant/format/xlsx/internal/formula"
+)
+
+// A Table is one of the template's named tables.
+type Table struct {
+	Name    string
+	Sheet   *Sheet
+	Columns []Column
+
+	root   *etree.Element
+	whole  formula.Area // in the template, with its header and its totals
+	sample formula.Area // its data rows in the template
+
+	// Set by Begin.
+	begun     bool
+	rows      int // of data
+	room      int
+	obstacle  string // what ends the room, or "" for the end of the sheet
+	rowLayout []byte
+	totals    []*cell
+	totalsRow *etree.Element // for its layout; may be nil
+	pinned    []pinnedRef
+}
+
+// A Column is one column of a [Table].
+type Column struct {
+	Heading string
+	// Letters name the column on the sheet.
+	Letters string
+	// Style is that of its first data row.
+	Style int
+	// Totals lists the results that formulas want of it, in the names that
+	// [Table.End] asks by.
+	Totals []string
+
+	number  int // on the sheet, from 1
+	element *etree.Element
+	// The formula of its first row and that of the rows below, which differ in
+	// a running balance. Both are nil unless the column is calculated.
+	first, below *fillDown
+	results      map[string]string
+}
+
+// Calculated reports whether the column has a formula, and so takes no values.
+func (c *Column) Calculated() bool { return c.first != nil }
+
+func (s *Sheet) readTable(root *etree.Element) *Table {
+	t := &Table{Name: cmp.Or(attr(root, "displayName"), attr(root, "name")), Sheet: s, root: root, whole: areaAttr(root, "ref")}
+	t.sample = t.whole
+	if attr(root, "headerRowCount") != "0" {
+		t.sample.Top++
+	}
+	if intAttr(root, "totalsRowCount") > 0 {
+		t.sample.Bottom--
+	} else if t.sample.Bottom < t.sample.Top { // it is only a header
+		t.sample.Bottom++
+		t.whole.Bottom++
+	}
+	columns := root.FindElements("tableColumns/tableColumn")
+	if t.whole.Left == 0 || t.sample.Bottom < t.sample.Top || len(columns) != t.whole.Right-t.whole.Left+1 {
+		s.book.failf("its table %q is damaged: the range %q does not fit its %d columns and a row of data", t.Name, attr(root, "ref"), len(columns))
+		return nil
+	}
+	for i, e := range columns {
+		c := Column{Heading: unescape(attr(e, "name")), number: t.whole.Left + i, element: e}
+		c.Letters = formula.Corner{Column: c.number}.String()
+		c.Style = s.styleAt(t.sample.Top, c.number)
+		c.first, c.below = t.readFormulas(&c)
+		t.Columns = append(t.Columns, c)
+	}
+	return t
+}
+
+// FirstRow returns the number of the table's first data row.
+func (t *Table) FirstRow() int { return t.sample.Top }
+
+func (t *Table) hasTotals() bool { return t.whole.Bottom > t.sample.Bottom }
+
+// lastRow is the last data row. A table without one is damaged, so an empty
+// table keeps a blank row.
+func (t *Table) lastRow() int { return t.sample.Top + max(t.rows, 1) - 1 }
+
+func (t *Table) covers(row int) bool { return t.sample.Top <= row && row < t.sample.Top+t.rows }
+
+// filledArea is the whole table as it is now.
+func (t *Table) filledArea() formula.Area {
+	area := t.whole
+	area.Bottom += t.lastRow() - t.sample.Bottom
+	return area
+}
+
+// Begin takes the sample out of the table, and makes it ready for rows. If more
+// is set, other tables and cells may be filled later.
+//
+// The sheet's rows down to waits cannot be written before [Book.Finish], because
+// they show things that are not known until then. If waits is 0, none do.
+func (t *Table) Begin(more bool) (waits int, err error) {
+	s := t.Sheet
+	if t.begun {
+		return 0, fmt.Errorf("the table %q is filled twice", t.Name)
+	}
+	if err := cmp.Or(s.checkOpen(), t.Check()); err != nil {
+		return 0, err
+	}
+	t.room, t.obstacle = t.measureRoom()
+	t.begun = true
+	s.filled = append(s.filled, t)
+	slices.SortFunc(s.filled, func(a, b *Table) int { return a.sample.Left - b.sample.Left })
+
+	s.makeExplicit()
+	t.prepareFormulas()
+	t.removeSample()
+	if waits = t.lastRowThatWaits(more); waits == 0 {
+		removeChildren(s.root, "dimension") // none is far safer than a wrong one
+	}
+	s.sealed = !more
+	return waits, nil
+}
+
+func (s *Sheet) checkOpen() error {
+	if s.sealed {
+		return errors.New("the source has a result after the one that it gave as its last: set table.Set.More, or join sources with table.Concat")
+	}
+	return nil
+}
+
+// removeSample takes out the sample's cells, links and filters, and puts the
+// totals row aside.
+func (t *Table) removeSample() {
+	s, body := t.Sheet, t.whole
+	body.Top = t.sample.Top
+	if t.hasTotals() {
+		t.totals = t.totalsCells()
+		t.totalsRow = s.row(body.Bottom).element.Copy()
+	}
+	s.remove(body)
+
+	// A height that nobody set was fitted to the sample's text.
+	first := s.row(body.Top).element.Copy()
+	if first.RemoveAttr("hidden"); !isTrue(first, "customHeight") {
+		first.RemoveAttr("ht")
+	}
+	t.rowLayout = layoutOf(first)
+	for number := body.Top; number <= min(body.Bottom, s.lastRow); number++ {
+		if r := s.rows[number]; r != nil && r.hasContent() {
+			r.element.RemoveAttr("hidden") // by a filter
+		} else if r != nil {
+			copyLayout(r.element, nil)
+		}
+	}
+
+	for filter := range within(t.root, "filterColumn") {
+		filter.Child = nil // the attributes say whether it has a button
+	}
+	s.root.SelectElement("sheetPr").NotNil().RemoveAttr("filterMode")
+	if filter := s.root.SelectElement("autoFilter"); areaAttr(filter, "ref").Overlaps(body) {
+		removeChildren(filter, "filterColumn")
+	}
+	s.removeLinks(t.sample)
+}
+
+func (s *Sheet) removeLinks(area formula.Area) {
+	links := s.root.SelectElement("hyperlinks").NotNil()
+	unused := make(map[string]bool)
+	for _, link := range links.ChildElements() {
+		if areaAttr(link, "ref").Overlaps(area) {
+			unused[attr(link, "id")] = true
+			link.Remove()
+		}
+	}
+	for _, link := range links.ChildElements() {
+		delete(unused, attr(link, "id"))
+	}
+	for _, r := range s.book.relations(s.part) {
+		if unused[r.id] {
+			r.element.Remove()
+		}
+	}
+	if len(links.ChildElements()) == 0 {
+		links.Remove()
+	}
+}
+
+// lastRowThatWaits finds the lowest thing on the sheet that may yet change.
+func (t *Table) lastRowThatWaits(more bool) (last int) {
+	s := t.Sheet
+	for c := range s.allCells() {
+		if c.element.SelectElement("f") != nil {
+			last = max(last, c.results().Bottom)
+		}
+	}
+	for _, cache := range s.book.pivots {
+		for _, p := range cache.pivots {
+			if p.sheet == s {
+				last = max(last, p.area.Bottom)
+			}
+		}
+	}
+	for _, c := range s.book.cells {
+		if more && c.sheet == s && !c.filled {
+			last = max(last, c.Row)
+		}
+	}
+	for _, other := range s.tables {
+		switch {
+		case other == t:
+		case other.begun:
+			last = max(last, other.filledArea().Bottom)
+		case more:
+			return formula.MaxRow
+		}
+	}
+	return last
+}
+
+// AddRow makes the table a row longer, and returns that row's number.
+func (t *Table) AddRow() (int, error) {
+	if t.rows == t.room {
+		return 0, t.fullError()
+	}
+	t.rows++
+	return t.sample.Top + t.rows - 1, nil
+}
+
+// End is given the results of the columns' Totals. A result is the text of a
+// number, or "" if it is not known.
+func (t *Table) End(result func(column int, total string) string) {
+	for i := range t.Columns {
+		c := &t.Columns[i]
+		c.results = make(map[string]string)
+		for _, name := range c.Totals {
+			c.results[name] = result(i, name)
+		}
+	}
+}
+
+// finish gives a filled table its new range, and its totals row back.
+func (t *Table) finish() error {
+	s := t.Sheet
+	for e := range within(t.root, "calculatedColumnFormula") {
+		s.book.followText(e, s, fixedRanges)
+	}
+	for e := range within(t.root, "totalsRowFormula") {
+		s.book.followText(e, s, ranges)
+	}
+	if !t.begun {
+		return nil
+	}
+	if t.rows == 0 {
+		for _, c := range t.Columns {
+			blank := &cell{row: t.sample.Top, column: c.number, element: newElement(s.data, "c")}
+			blank.element.CreateAttr("s", fmt.Sprint(c.Style))
+			s.put(blank)
+		}
+	}
+	if t.hasTotals() && !s.row(t.lastRow()+1).hasContent() {
+		copyLayout(s.row(t.lastRow()+1).element, t.totalsRow)
+	}
+	for _, c := range t.totals {
+		c.row = t.lastRow() + 1
+		if f := c.element.SelectElement("f"); attr(f, "ref") != "" {
+			f.CreateAttr("ref", c.area().String())
+		}
+		s.put(c)
+	}
+
+	area := t.filledArea()
+	t.root.CreateAttr("ref", area.String())
+	t.root.RemoveAttr("insertRow")
+	area.Bottom = t.lastRow()
+	t.root.SelectElement("autoFilter").NotNil().CreateAttr("ref", area.String())
+	for e := range within(t.root, "sortState", "sortCondition") {
+		s.book.followAttr(e, "ref", s, everything)
+	}
+	return t.checkPinned()
+}
