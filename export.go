@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/decant-db/decant/format"
+	"github.com/decant-db/decant/format/xlsx"
 	"github.com/decant-db/decant/internal/codec"
 	"github.com/decant-db/decant/pool/gzippool"
 	"github.com/decant-db/decant/table"
@@ -37,6 +38,10 @@ type ExportOptions struct {
 	// Compact leaves out the address of each xlsx cell. The file is smaller and
 	// sooner written, but a few programs cannot read it, such as Access.
 	Compact bool
+	// Template is a workbook to fill, in place of a new one. Each set fills the
+	// table with its name; see [table.Named]. The template has the layout, so
+	// NoHeader, Title, SheetPer, Compact, widths and totals are then errors.
+	Template *xlsx.Template
 	// TruncateCells cuts text that is too long for an xlsx cell. Without it,
 	// such text is an error that wraps xlsx.ErrCellTooLong.
 	TruncateCells bool
@@ -59,7 +64,7 @@ type ExportOptions struct {
 
 func (o *ExportOptions) forWriter() *codec.WriteOptions {
 	return &codec.WriteOptions{
-		NoHeader: o.NoHeader, TruncateCells: o.TruncateCells, Title: o.Title, Compact: o.Compact,
+		NoHeader: o.NoHeader, TruncateCells: o.TruncateCells, Title: o.Title, Compact: o.Compact, Template: o.Template,
 		Delimiter: o.Delimiter, Null: o.Null, BOM: o.BOM, Excel: o.Excel,
 		QuoteLargeInts: o.QuoteLargeInts,
 	}
@@ -104,6 +109,10 @@ func Export(ctx context.Context, w io.Writer, format Format, src table.Source, o
 	}
 
 	e.format = codec.Of(descriptor)
+
+	if opts.Template != nil && len(opts.SheetPer) > 0 && format == XLSX {
+		return ExportSummary{}, exportOptionError("`SheetPer` cannot be used with `Template`, which has its own sheets")
+	}
 
 	var out io.Writer = &e.meter
 	if opts.Gzip {

@@ -7,6 +7,7 @@ type WriteOptions struct {
 	TruncateCells bool
 	Title         string
 	Compact       bool
+	Template      any // an *xlsx.Template, which may be nil
 
 	Delimiter rune
 	Null      string

@@ -12,6 +12,9 @@ import (
 // A CellsFunc appends the XML of a table's cells in one row of its sheet.
 type CellsFunc func(dst []byte, t *Table, row int) []byte
 
+// PartName returns the name of the sheet's part.
+func (s *Sheet) PartName() string { return s.part.File.Name }
+
 // Frame returns the sheet's XML before its first row and after its last.
 func (s *Sheet) Frame() (head, tail []byte) {
 	const mark = "<!--the rows-->"

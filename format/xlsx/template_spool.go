@@ -1,0 +1,136 @@
+package xlsx
+
+import (
+	"archive/zip"
+	"bufio"
+	"encoding/binary"
+	"hash/crc32"
+	"io"
+	"slices"
+
+	"github.com/decant-db/decant/format/xlsx/internal/deflate"
+	"github.com/decant-db/decant/internal/sys/spool"
+)
+
+// newSpool returns a store that moves from memory to a temporary file at 1 MiB,
+// and holds as much as a sheet can.
+func newSpool() *spool.Spool { return spool.New(1<<20, 1<<32, "") }
+
+// heldCells is a queue of the XML of a table's cells, a row at a time. All are
+// added before the first is taken.
+type heldCells struct {
+	spool  *spool.Spool
+	writer *bufio.Writer
+	reader *bufio.Reader
+}
+
+const heldBufferSize = 64 << 10
+
+func newHeldCells() *heldCells { return &heldCells{spool: newSpool()} }
+
+func (h *heldCells) add(cells []byte) error {
+	if h.writer == nil {
+		h.writer = bufio.NewWriterSize(h.spool, heldBufferSize)
+	}
+	if h.writer.Available() < binary.MaxVarintLen64 {
+		_ = h.writer.Flush() // a bufio.Writer returns its first error again
+	}
+	_, _ = h.writer.Write(binary.AppendUvarint(h.writer.AvailableBuffer(), uint64(len(cells))))
+	_, err := h.writer.Write(cells)
+	return err
+}
+
+func (h *heldCells) appendNext(dst []byte) ([]byte, error) {
+	if h.reader == nil {
+		if err := h.writer.Flush(); err != nil {
+			return dst, err
+		}
+		h.reader = bufio.NewReaderSize(io.NewSectionReader(h.spool, 0, h.spool.Size()), heldBufferSize)
+	}
+	size, err := binary.ReadUvarint(h.reader)
+	if err != nil {
+		return dst, err
+	}
+	start := len(dst)
+	dst = slices.Grow(dst, int(size))[:start+int(size)]
+	_, err = io.ReadFull(h.reader, dst[start:])
+	return dst, err
+}
+
+func (h *heldCells) free() { h.spool.Free() }
+
+// A segment is a piece of one part, compressed by itself. Segments that are laid
+// end to end make one DEFLATE stream, in whatever order they were written.
+type segment struct {
+	spool    *spool.Spool
+	deflater *deflate.Writer // nil until it is needed
+	crc      uint32
+	size     uint64 // before compression
+}
+
+func newSegment() *segment { return &segment{spool: newSpool()} }
+
+func (s *segment) Write(p []byte) (int, error) {
+	if s.deflater == nil {
+		s.deflater = deflate.NewWriter(s.spool)
+	}
+	s.crc, s.size = crc32.Update(s.crc, crc32.IEEETable, p), s.size+uint64(len(p))
+	return s.deflater.Write(p)
+}
+
+// end completes the segment. The last of a part must not be empty.
+func (s *segment) end(last bool) error {
+	if s.deflater == nil {
+		return nil
+	}
+	defer s.deflater.Abandon()
+	if last {
+		return s.deflater.Close()
+	}
+	return s.deflater.Flush()
+}
+
+// free may be called on nil, and more than once.
+func (s *segment) free() {
+	if s == nil {
+		return
+	}
+	if s.deflater != nil {
+		s.deflater.Abandon()
+	}
+	s.spool.Free()
+}
+
+// joinSegments adds a part that is made of the segments.
+func joinSegments(archive *zip.Writer, name string, segments ...*segment) error {
+	const zipVersion, secondOfJanuary1980 = 20, 1<<5 | 2
+	//nolint:staticcheck // CreateRaw does not derive ModifiedDate from Modified.
+	header := &zip.FileHeader{Name: name, Method: zip.Deflate, CreatorVersion: zipVersion, ReaderVersion: zipVersion, ModifiedDate: secondOfJanuary1980}
+	var compressed []io.Reader
+	for _, s := range segments {
+		header.CRC32 = joinCRCs(header.CRC32, s.crc, s.size)
+		header.UncompressedSize64 += s.size
+		header.CompressedSize64 += uint64(s.spool.Size())
+		compressed = append(compressed, io.NewSectionReader(s.spool, 0, s.spool.Size()))
+	}
+	part, err := archive.CreateRaw(header)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(part, io.MultiReader(compressed...))
+	return err
+}
+
+// joinCRCs returns the checksum of two runs of bytes, from the checksum of each.
+// A CRC is linear but for the inversion of its start and its end, so what the
+// first run adds is its checksum carried, uninverted, through as many zeros as
+// the second has bytes.
+func joinCRCs(first, second uint32, secondSize uint64) uint32 {
+	zeros := make([]byte, min(secondSize, 32<<10))
+	crc := ^first
+	for left := secondSize; left > 0; left -= uint64(len(zeros)) {
+		zeros = zeros[:min(left, uint64(len(zeros)))]
+		crc = crc32.Update(crc, crc32.IEEETable, zeros)
+	}
+	return ^crc ^ second
+}
