@@ -2,10 +2,9 @@ package xlsx
 
 import (
 	"fmt"
+	"math"
 	"slices"
-	"strconv"
 
-	"github.com/decant-db/decant/format/xlsx/internal/formula"
 	"github.com/decant-db/decant/format/xlsx/internal/template"
 	"github.com/decant-db/decant/table"
 )
@@ -15,8 +14,10 @@ type tableFiller struct {
 	table   *template.Table
 	sheet   *templateSheet
 	cells   *cellEncoder
+	warner  *warner
 	columns []tableColumn
 	row     table.Row          // the one being written
+	numbers []float64          // its cells' so far, where formulas need them
 	encode  template.CellsFunc // appendCells; made once, as a method value allocates
 }
 
@@ -24,28 +25,31 @@ type tableColumn struct {
 	styledColumn
 	*template.Column
 	source int // its index in a row, unless it is calculated
+	totals columnTotals
 }
 
 func (w *templateWriter) beginTable(set table.Set, target template.Target) (setFiller, error) {
 	t := target.Table
-	f := &tableFiller{table: t, cells: &w.cells, columns: make([]tableColumn, len(t.Columns))}
+	waits, err := t.Begin(set.More)
+	if err != nil {
+		return nil, templateRefusal(err)
+	}
+	f := &tableFiller{table: t, cells: &w.cells, warner: &w.warner, columns: make([]tableColumn, len(t.Columns)), numbers: make([]float64, len(t.Columns))}
 	f.encode = f.appendCells
 	for i, source := range target.Sources {
 		c := &f.columns[i]
 		c.Column, c.source = &t.Columns[i], source
-		var from table.Column
+		from := table.Column{Name: c.Heading, Kind: table.KindFloat64}
 		if source >= 0 {
 			from = set.Columns[source]
 		}
-		var err error
-		if c.styledColumn, err = w.planColumn(from, c.Letters, c.Style); err != nil {
+		if slices.ContainsFunc(c.Totals, func(name string) bool { return name != template.CountValues }) {
+			from.Total = table.TotalSum // makes numbers of money and durations
+		}
+		if c.styledColumn, err = w.planColumn(&from, c.Number, c.Style); err != nil {
 			return nil, err
 		}
-	}
-
-	waits, err := t.Begin(set.More)
-	if err != nil {
-		return nil, templateRefusal(err)
+		c.totals = newColumnTotals(from, c.Totals)
 	}
 	f.sheet, err = w.openSheet(t, waits)
 	return f, err
@@ -65,18 +69,47 @@ func (f *tableFiller) appendCells(dst []byte, _ *template.Table, number int) []b
 	for i := range f.columns {
 		switch c := &f.columns[i]; {
 		case c.source < 0:
-			dst = append(c.AppendFormula(append(c.beginCell(f.cells, dst), '>'), number), "</c>"...)
-		case !f.row[c.source].IsNull():
-			dst = c.appendCell(f.cells, dst, &c.column, f.row[c.source])
-		case c.Style != 0:
-			dst = append(c.beginCell(f.cells, dst), "/>"...)
+			dst = c.AppendFormula(append(c.beginCell(f.cells, dst), '>'), number)
+			f.numbers[i] = c.Evaluate(number, f.numbers)
+			dst = c.appendResult(dst, f.numbers[i])
+		case f.row[c.source].IsNull():
+			if f.numbers[i] = 0; c.Style != 0 {
+				dst = append(c.beginCell(f.cells, dst), "/>"...)
+			}
+		default:
+			v, start := f.row[c.source], len(dst)
+			dst = c.appendCell(f.cells, dst, &c.column, v)
+			c.totals.add(v)
+			if c.IsOperand {
+				f.numbers[i] = numberIn(dst[start:])
+			}
 		}
 	}
 	return dst
 }
 
+// appendResult ends a cell that has a formula.
+func (c *tableColumn) appendResult(dst []byte, result float64) []byte {
+	const smallest = 1e-290 // a sum has no places for all the digits of less
+	if math.IsNaN(result) || result != 0 && math.Abs(result) < smallest {
+		c.totals.unknown = true
+		return append(dst, "</c>"...)
+	}
+	v := table.Float64(result + 0) // adding 0 turns -0 into 0
+	c.totals.add(v)
+	return endNumber(v.AppendTo(append(dst, "<v>"...)))
+}
+
 func (f *tableFiller) end() error {
-	f.table.End(func(int, string) string { return "" })
+	for i := range f.columns {
+		c := &f.columns[i]
+		for j, name := range c.Totals {
+			c.SetResult(name, c.totals.result(j, name))
+			if name != template.CountNumbers {
+				f.warner.warnOfLeftOut(c.totals.totals[j], f.table.Sheet.Name())
+			}
+		}
+	}
 	return f.sheet.pause()
 }
 
@@ -97,7 +130,8 @@ func (w *templateWriter) beginNamedCells(set table.Set, target template.Target) 
 	f := &cellsFiller{cells: &w.cells}
 	for source, cells := range target.Cells {
 		for _, cell := range cells {
-			c, err := w.planColumn(set.Columns[source], formula.Corner{Column: cell.Column}.String(), cell.Style)
+			from := set.Columns[source]
+			c, err := w.planColumn(&from, cell.Column, cell.Style)
 			if err != nil {
 				return nil, err
 			}
@@ -132,91 +166,4 @@ func (f *cellsFiller) end() error {
 		return nil
 	}
 	return f.writeRow(nil)
-}
-
-// moveToRow is beginRow for a row whose tag is written elsewhere.
-func (e *cellEncoder) moveToRow(number int) { e.scratch = e.beginRow(e.scratch[:0], number) }
-
-// A styledColumn writes cells in one of a template's styles.
-type styledColumn struct {
-	column
-	styleAttr string
-}
-
-// beginCell appends the tag of a cell that has no value, but for its end.
-func (c *styledColumn) beginCell(e *cellEncoder, dst []byte) []byte {
-	return append(e.row.appendTo(c.letters.appendTo(append(dst, `<c r="`...))), c.styleAttr...)
-}
-
-// dateFormats are for cells that the template gives no number format, in which
-// a date would show as a count of days.
-var dateFormats = map[table.Kind]string{
-	table.KindDate:        formatDate,
-	table.KindTimeOfDay:   formatTime,
-	table.KindTimestamp:   formatTimestamp,
-	table.KindTimestampTZ: formatTimestamp,
-}
-
-// planColumn plans the cells for a source's values, in a style of the template.
-func (w *templateWriter) planColumn(source table.Column, letters string, styleIndex int) (_ styledColumn, err error) {
-	format := source.NumberFormat
-	if format != "" {
-		if err := checkNumberFormat(format); err != nil {
-			return styledColumn{}, fmt.Errorf("column %q: the number format %q %w", source.Name, format, err)
-		}
-	} else if !w.book.HasNumberFormat(styleIndex) {
-		format = dateFormats[source.Kind]
-	}
-	if format != "" {
-		if styleIndex, err = w.book.WithNumberFormat(styleIndex, format); err != nil {
-			return styledColumn{}, err
-		}
-	}
-
-	c := styledColumn{
-		column:    column{appendCell: cellFuncFor(source.Kind), letters: snippetOf([]byte(letters)), fixedScale: source.Precision > 0, name: source.Name},
-		styleAttr: ` s="` + strconv.Itoa(styleIndex) + `"`,
-	}
-	c.setStyle(styleIndex)
-	if source.Kind == table.KindMixed && !w.book.HasNumberFormat(styleIndex) {
-		err = w.planMixed(&c, source, letters, styleIndex)
-	}
-	return c, err
-}
-
-// setStyle also serves the styles from the thousandth on, which a snippet
-// cannot hold: it has a stand-in written, and replaces that.
-func (c *styledColumn) setStyle(index int) {
-	if index >= 0 && index < 1000 {
-		c.style = styleAt(index)
-		return
-	}
-	c.style = styleAt(0)
-	appendCell, attr := c.appendCell, []byte(c.styleAttr)
-	c.appendCell = func(e *cellEncoder, dst []byte, c *column, v table.Value) []byte {
-		at := len(dst) + len(`<c r="`) + c.letters.size + e.row.size
-		return slices.Replace(appendCell(e, dst, c, v), at, at+c.style.size, attr...)
-	}
-}
-
-// planMixed has the dates and times among a column's values shown as such.
-func (w *templateWriter) planMixed(c *styledColumn, source table.Column, letters string, styleIndex int) error {
-	var byKind [table.KindMixed]*styledColumn
-	for kind := range table.KindMixed {
-		if source.Kind = kind; dateFormats[kind] != "" {
-			dates, err := w.planColumn(source, letters, styleIndex)
-			if err != nil {
-				return err
-			}
-			byKind[kind] = &dates
-		}
-	}
-	appendOther := c.appendCell
-	c.appendCell = func(e *cellEncoder, dst []byte, c *column, v table.Value) []byte {
-		if dates := byKind[v.Kind()]; dates != nil {
-			return dates.appendCell(e, dst, &dates.column, v)
-		}
-		return appendOther(e, dst, c, v)
-	}
-	return nil
 }

@@ -14,6 +14,7 @@ import (
 
 // A templateWriter writes sets into a template. It implements table.Writer.
 type templateWriter struct {
+	warner
 	book    *template.Book
 	archive *archive
 	cells   cellEncoder
@@ -71,6 +72,9 @@ func (w *templateWriter) BeginSet(set table.Set) error {
 			return errors.New("the result has no columns")
 		}
 		for _, c := range set.Columns {
+			if c.Entry != nil {
+				return templateRefusal(errors.New("a workbook for editing cannot have a template"))
+			}
 			if c.Width != 0 || c.Total != "" {
 				return templateRefusal(fmt.Errorf("column %q is given a width or a total, but a template has its own: set it there", c.Name))
 			}
@@ -128,8 +132,11 @@ func (w *templateWriter) Finish() (table.Notes, error) {
 	if err := w.try(w.finish); err != nil {
 		return table.Notes{}, err
 	}
+	w.warnOfEscapes(&w.cells)
 	return w.cells.notes, nil
 }
+
+func (w *templateWriter) Warnings() []string { return w.warnings }
 
 func (w *templateWriter) finish() error {
 	if w.set == nil {

@@ -50,17 +50,17 @@ type WriterOptions struct {
 // A Writer writes sets as the sheets of a workbook. It implements
 // table.Writer.
 type Writer struct {
-	archive  *archive
-	out      outbuf.Buffer // of the open sheet's XML
-	opts     WriterOptions
-	cells    cellEncoder
-	styles   styleTable
-	names    sheetNames
-	sheets   []sheetInfo // those that have ended
-	title    []string
-	lists    listSheet
-	warnings []string
-	probe    probe
+	archive *archive
+	out     outbuf.Buffer // of the open sheet's XML
+	opts    WriterOptions
+	cells   cellEncoder
+	styles  styleTable
+	names   sheetNames
+	sheets  []sheetInfo // those that have ended
+	title   []string
+	lists   listSheet
+	warner
+	probe probe
 
 	marked []bool // by column, for the next row; or empty
 
@@ -196,23 +196,13 @@ func (w *Writer) Finish() (table.Notes, error) {
 	if err := w.writeLists(); err != nil {
 		return table.Notes{}, err
 	}
-	if c := w.cells.tooLongEscaped; c != nil {
-		w.warnf("column %.100q has text that is over 32,767 characters once its control characters, such as carriage returns, are escaped. "+
-			"Excel may offer to repair the workbook; `TruncateCells` cuts such text.", c.name)
-	}
+	w.warnOfEscapes(&w.cells)
 	return w.cells.notes, writeWorkbook(w.archive, w.sheets, &w.styles)
 }
 
 // Warnings returns what a person should know about the workbook, such as a
 // number format that could not be used. Call it after Finish.
 func (w *Writer) Warnings() []string { return slices.Clone(w.warnings) }
-
-// warnf adds a warning, unless it has been given or there are too many.
-func (w *Writer) warnf(format string, args ...any) {
-	if warning := fmt.Sprintf(format, args...); len(w.warnings) < warningLimit && !slices.Contains(w.warnings, warning) {
-		w.warnings = append(w.warnings, warning)
-	}
-}
 
 // Abandon drops what is buffered. The output has no ZIP directory, so no
 // program takes it for a workbook.

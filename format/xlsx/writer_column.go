@@ -1,11 +1,11 @@
 package xlsx
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/decant-db/decant/format/xlsx/internal/numfmt"
 	"github.com/decant-db/decant/internal/diag"
 	"github.com/decant-db/decant/internal/read/grid"
 	"github.com/decant-db/decant/internal/value/calendar"
@@ -76,30 +76,15 @@ func (w *Writer) planColumns(source []table.Column) ([]column, error) {
 	return columns, nil
 }
 
-// checkHints refuses hints that cannot work. A number format that is well
-// formed but outside Excel's grammar is dropped with a warning.
+// checkHints refuses hints that cannot work.
 func (w *Writer) checkHints(s *table.Column) error {
 	if !(s.Width >= 0 && s.Width <= widthLimit) {
 		return fmt.Errorf("the width %v is not from 0 to %d", s.Width, widthLimit)
 	}
-	if err := checkTotal(s); err != nil || s.NumberFormat == "" {
+	if err := cmp.Or(checkTotal(s), w.checkNumberFormat(s)); err != nil || s.NumberFormat == "" {
 		return err
 	}
-	parsed, err := numfmt.Parse(s.NumberFormat)
-	if err != nil {
-		return fmt.Errorf("the number format %q %w", s.NumberFormat, err)
-	}
-	fault := parsed.Check()
-	if fault == nil {
-		return w.styles.allow(s.NumberFormat)
-	}
-	advice := "Give a format such as #,##0.00 or yyyy-mm-dd, with any words in double quotes"
-	if quoted := parsed.Quoted(); quoted != "" {
-		advice = fmt.Sprintf("Put text in double quotes: `NumberFormat: {%q: %q}`", s.Name, quoted)
-	}
-	w.warnf("column %q has the default format, as Excel would call the workbook damaged: the number format %.60q %v. %s.", s.Name, s.NumberFormat, fault, advice)
-	s.NumberFormat = ""
-	return nil
+	return w.styles.allow(s.NumberFormat)
 }
 
 // headingLook puts the heading on the side where a spreadsheet puts the values.

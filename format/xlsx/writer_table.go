@@ -77,7 +77,7 @@ func (w *Writer) endTable(sheet sheetInfo) []byte {
 			} else {
 				part = fmt.Appendf(part, ` totalsRowFunction="%s"/>`, totalFunctions[c.total.function].name)
 			}
-			w.warnOfLeftOut(c)
+			w.warnOfLeftOut(c.total, w.name)
 			c.total.reset()
 		case i == 0:
 			row, part = w.cells.appendText(row, &cell, table.Text(totalsLabel)), append(part, ` totalsRowLabel="`+totalsLabel+`"/>`...)
@@ -117,13 +117,6 @@ func appendFormula(dst []byte, formula string, t *total) []byte {
 		return fmt.Appendf(dst, ` t="e"><f>%s</f><v>#NUM!</v></c>`, formula)
 	default:
 		return fmt.Appendf(dst, `><f>%s</f><v>%s</v></c>`, formula, digits)
-	}
-}
-
-func (w *Writer) warnOfLeftOut(c *column) {
-	if n := c.total.leftOut(); n > 0 {
-		w.warnf("the total of column %.100q on sheet %q leaves out %d of its %d values, which are not numbers in the sheet. "+
-			"A value that Excel cannot hold, such as one of over 15 digits, is written as text.", c.name, w.name, n, c.total.cells)
 	}
 }
 

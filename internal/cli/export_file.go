@@ -25,6 +25,7 @@ import (
 type fileFlags struct {
 	job               exportJob
 	format, delimiter string
+	template          string
 	titleLines        []string
 	columns           columnFlags
 }
@@ -39,6 +40,7 @@ var formatFlags = []struct{ flag, option string }{
 	{"total", "Hints.Total"},
 	{"title", "Title"},
 	{"compact", "Compact"},
+	{"template", "Template"},
 	{"truncate-cells", "TruncateCells"},
 	{"delimiter", "Delimiter"},
 	{"null", "Null"},
@@ -72,6 +74,7 @@ func (f *fileFlags) register(flags *pflag.FlagSet) {
 	f.columns.register(flags)
 	flags.StringArrayVar(&f.titleLines, "title", nil, "xlsx: put `TEXT` above the header; give it again for another line")
 	flags.StringArrayVar(&opts.SheetPer, "sheet-per", nil, "xlsx: start a sheet for each value of `COLUMN`, by which the rows are ordered")
+	flags.StringVar(&f.template, "template", "", "xlsx: fill the tables of the workbook `FILE`; --sheet names the table for each query")
 	flags.BoolVar(&opts.Compact, "compact", false, "xlsx: write a smaller file sooner, which a few programs cannot read")
 	flags.BoolVar(&opts.TruncateCells, "truncate-cells", false, "xlsx: cut text that is too long for a cell")
 	flags.StringVar(&f.delimiter, "delimiter", "", "CSV: the `CHARACTER` between fields, or 'tab'")

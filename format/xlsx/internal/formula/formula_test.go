@@ -1,6 +1,7 @@
 package formula
 
 import (
+	"math"
 	"slices"
 	"testing"
 )
@@ -51,4 +52,28 @@ func FuzzScan(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestParseArithmetic(t *testing.T) {
+	operand := func(text string) int { return slices.Index([]string{"A2", "T[[#This Row],[b c]]", "C2"}, text) }
+	row := []float64{2.675, 4, math.NaN()}
+	for formula, want := range map[string]float64{
+		"1 + 2*T[[#This Row],[b c]] - -1": 10,
+		"(1+2)*50%/3":                     0.5,
+		"8/2/2-1-1":                       0,
+		"round(A2, 2)":                    2.68,
+		"ROUND(-A2,2)":                    -2.68,
+		"0.1+0.2-0.3":                     0,
+		"1/(1/0)":                         math.NaN(),
+		"0*C2":                            math.NaN(),
+	} {
+		if got := ParseArithmetic(formula, operand)(row); got != want && !(math.IsNaN(got) && math.IsNaN(want)) {
+			t.Errorf("%s is %v, want %v", formula, got, want)
+		}
+	}
+	for _, formula := range []string{"", "A2^2", "A2&1", "SUM(A2)", "A3", "(A2", "A2:C2", "A2 C2", "ROUND(A2)", "Inf", "1E+3", "Other!A2"} {
+		if ParseArithmetic(formula, operand) != nil {
+			t.Errorf("%q was taken for arithmetic", formula)
+		}
+	}
 }

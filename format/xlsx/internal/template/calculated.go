@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/xml"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -12,10 +13,11 @@ import (
 
 // A fillDown is the formula of a calculated column.
 type fillDown struct {
-	formula string
-	row     int  // the one that it is written for
-	array   bool // it was entered as an array formula
-	pieces  []piece
+	formula  string
+	row      int  // the one that it is written for
+	array    bool // it was entered as an array formula
+	pieces   []piece
+	evaluate formula.Expression // nil unless it is simple
 }
 
 // A piece is XML, and then a row number that moves with the formula's own.
@@ -29,7 +31,7 @@ type piece struct {
 // keeps up to date.
 func (t *Table) readFormulas(c *Column) (first, below *fillDown) {
 	inCell := func(row int) *fillDown {
-		cell := t.Sheet.cell(row, c.number)
+		cell := t.Sheet.cell(row, c.Number)
 		if cell == nil || cell.formula == "" || row > t.sample.Bottom {
 			return nil
 		}
@@ -51,18 +53,33 @@ func (t *Table) readFormulas(c *Column) (first, below *fillDown) {
 // prepareFormulas makes the formulas ready to be written before it is known how
 // long any table is.
 func (t *Table) prepareFormulas() {
-	for _, c := range t.Columns {
+	for i, c := range t.Columns {
 		if !c.Calculated() {
 			continue
 		}
 		for _, f := range []*fillDown{c.first, c.below} {
 			f.formula = t.byName(c.Heading, f.formula)
 			f.cut()
+			f.evaluate = formula.ParseArithmetic(f.formula, func(text string) int { return t.operand(text, f.row, i) })
 		}
 		if e := c.element.SelectElement("calculatedColumnFormula"); e != nil {
 			e.SetText(t.byName(c.Heading, e.Text()))
 		}
 	}
+}
+
+// operand returns the index of the column whose cell in the same row a
+// reference means, or -1 unless that is one of the first so many.
+func (t *Table) operand(text string, row, columns int) int {
+	ref, isRef := onlyRef(text)
+	for i := range t.Columns[:columns] {
+		c := &t.Columns[i]
+		if strings.EqualFold(text, t.Name+"[[#This Row],"+c.specifier()+"]") || isRef && !ref.From.FixedRow && ref.Area() == formula.Cell(row, c.Number) {
+			c.IsOperand = true
+			return i
+		}
+	}
+	return -1
 }
 
 // A pinnedRef is a reference in a calculated column that cannot follow a table.
@@ -101,6 +118,9 @@ func (t *Table) checkPinned() error {
 
 var specifierEscaper = strings.NewReplacer("'", "''", "[", "'[", "]", "']", "#", "'#")
 
+// specifier returns the column's name as a structured reference has it.
+func (c *Column) specifier() string { return "[" + specifierEscaper.Replace(c.Heading) + "]" }
+
 // structured returns the structured reference that means the same cells of t as
 // ref, or "" if there is none.
 func (t *Table) structured(ref formula.Ref) string {
@@ -125,9 +145,9 @@ func (t *Table) structured(ref formula.Ref) string {
 	default:
 		return ""
 	}
-	columns := "[" + specifierEscaper.Replace(t.Columns[area.Left-t.whole.Left].Heading) + "]"
+	columns := t.Columns[area.Left-t.whole.Left].specifier()
 	if area.Right > area.Left {
-		columns += ":[" + specifierEscaper.Replace(t.Columns[area.Right-t.whole.Left].Heading) + "]"
+		columns += ":" + t.Columns[area.Right-t.whole.Left].specifier()
 	} else if rows == "" {
 		return t.Name + columns
 	}
@@ -161,14 +181,27 @@ func (f *fillDown) cut() {
 	f.pieces = append(f.pieces, piece{xml: text.String(), last: true})
 }
 
+func (c *Column) formulaOf(row int) *fillDown {
+	if row == c.first.row {
+		return c.first
+	}
+	return c.below
+}
+
+// Evaluate returns the result of a calculated column in a row, given the numbers
+// in the columns to its left. It returns NaN unless the formula is arithmetic on those.
+func (c *Column) Evaluate(row int, numbers []float64) float64 {
+	if f := c.formulaOf(row); f.evaluate != nil {
+		return f.evaluate(numbers)
+	}
+	return math.NaN()
+}
+
 // AppendFormula appends a calculated column's formula element for a row.
 func (c *Column) AppendFormula(dst []byte, row int) []byte {
-	f := c.below
-	if row == c.first.row {
-		f = c.first
-	}
+	f := c.formulaOf(row)
 	if dst = append(dst, "<f"...); f.array {
-		dst = append(append(dst, ` t="array" ref="`...), c.Letters...)
+		dst = append(append(dst, ` t="array" ref="`...), c.letters...)
 		dst = append(strconv.AppendInt(dst, int64(row), 10), '"')
 	}
 	dst = append(dst, '>')

@@ -2,7 +2,7 @@
 // are filled in it. It knows nothing of values: it is handed their cells as XML.
 //
 // A [Book] serves one export. [Table.Begin] takes a table's sample rows out, and
-// [Table.End] is told how many rows took their place. When all are known,
+// [Table.AddRow] counts those that take their place. When all are known,
 // [Book.Finish] does the rest:
 //
 //   - Each reference to a table follows it to its new size.

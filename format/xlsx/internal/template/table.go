@@ -35,15 +35,16 @@ type Table struct {
 // A Column is one column of a [Table].
 type Column struct {
 	Heading string
-	// Letters name the column on the sheet.
-	Letters string
+	// Number is the column's place on the sheet, from 1.
+	Number int
 	// Style is that of its first data row.
 	Style int
-	// Totals lists the results that formulas want of it, in the names that
-	// [Table.End] asks by.
+	// Totals names the results that formulas want of it; see [Column.SetResult].
 	Totals []string
+	// IsOperand reports that [Column.Evaluate] needs its numbers. [Table.Begin] sets it.
+	IsOperand bool
 
-	number  int // on the sheet, from 1
+	letters string
 	element *etree.Element
 	// The formula of its first row and that of the rows below, which differ in
 	// a running balance. Both are nil unless the column is calculated.
@@ -72,9 +73,9 @@ func (s *Sheet) readTable(root *etree.Element) *Table {
 		return nil
 	}
 	for i, e := range columns {
-		c := Column{Heading: unescape(attr(e, "name")), number: t.whole.Left + i, element: e}
-		c.Letters = formula.Corner{Column: c.number}.String()
-		c.Style = s.styleAt(t.sample.Top, c.number)
+		c := Column{Heading: unescape(attr(e, "name")), Number: t.whole.Left + i, element: e, results: make(map[string]string)}
+		c.letters = formula.Corner{Column: c.Number}.String()
+		c.Style = s.styleAt(t.sample.Top, c.Number)
 		c.first, c.below = t.readFormulas(&c)
 		t.Columns = append(t.Columns, c)
 	}
@@ -232,18 +233,6 @@ func (t *Table) AddRow() (int, error) {
 	return t.sample.Top + t.rows - 1, nil
 }
 
-// End is given the results of the columns' Totals. A result is the text of a
-// number, or "" if it is not known.
-func (t *Table) End(result func(column int, total string) string) {
-	for i := range t.Columns {
-		c := &t.Columns[i]
-		c.results = make(map[string]string)
-		for _, name := range c.Totals {
-			c.results[name] = result(i, name)
-		}
-	}
-}
-
 // finish gives a filled table its new range, and its totals row back.
 func (t *Table) finish() error {
 	s := t.Sheet
@@ -258,7 +247,7 @@ func (t *Table) finish() error {
 	}
 	if t.rows == 0 {
 		for _, c := range t.Columns {
-			blank := &cell{row: t.sample.Top, column: c.number, element: newElement(s.data, "c")}
+			blank := &cell{row: t.sample.Top, column: c.Number, element: newElement(s.data, "c")}
 			blank.element.CreateAttr("s", fmt.Sprint(c.Style))
 			s.put(blank)
 		}

@@ -64,12 +64,12 @@ func (b *Book) columnCalled(text string, home *Sheet, in *cell) *Column {
 	for _, t := range b.tables {
 		for i := range t.Columns {
 			c := &t.Columns[i]
-			specifier := "[" + specifierEscaper.Replace(c.Heading) + "]"
+			specifier := c.specifier()
 			ref, isRef := onlyRef(text)
 			if strings.EqualFold(text, t.Name+specifier) || strings.EqualFold(text, t.Name+"["+specifier+"]") ||
 				strings.EqualFold(text, specifier) && home == t.Sheet && t.whole.Overlaps(in.area()) ||
 				isRef && ref.IsRange && b.sheetOf(home, ref) == t.Sheet &&
-					ref.Area() == (formula.Area{Top: t.sample.Top, Left: c.number, Bottom: t.sample.Bottom, Right: c.number}) {
+					ref.Area() == (formula.Area{Top: t.sample.Top, Left: c.Number, Bottom: t.sample.Bottom, Right: c.Number}) {
 				return c
 			}
 		}
@@ -83,7 +83,7 @@ func (b *Book) totalCalled(text string, home *Sheet) *total {
 	ref, isRef := onlyRef(text)
 	for _, t := range b.tables {
 		for _, c := range t.totalsCells() {
-			name := t.Name + "[[#Totals],[" + specifierEscaper.Replace(t.Columns[c.column-t.whole.Left].Heading) + "]]"
+			name := t.Name + "[[#Totals]," + t.Columns[c.column-t.whole.Left].specifier() + "]"
 			if strings.EqualFold(text, name) || isRef && b.sheetOf(home, ref) == t.Sheet && ref.Area() == c.area() {
 				return c.total
 			}
@@ -98,6 +98,10 @@ func (t *Table) totalsCells() []*cell {
 	row.Top = t.sample.Bottom + 1
 	return t.Sheet.cellsIn(row)
 }
+
+// SetResult gives the digits of one of the column's Totals, or "" if they are
+// not known.
+func (c *Column) SetResult(total, digits string) { c.results[total] = digits }
 
 // writeTo gives a cell with no value the total's result, if that is known. Its
 // receiver may be nil.

@@ -1,0 +1,68 @@
+package xlsx
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+
+	"github.com/decant-db/decant/format/xlsx/internal/template"
+	"github.com/decant-db/decant/table"
+)
+
+// templateTotals gives the total from which each of a template's is taken.
+var templateTotals = map[string]table.Total{
+	template.Sum:          table.TotalSum,
+	template.Average:      table.TotalAverage,
+	template.Min:          table.TotalMin,
+	template.Max:          table.TotalMax,
+	template.CountNumbers: table.TotalMax, // which counts them on its way
+	template.CountValues:  table.TotalCount,
+}
+
+// columnTotals works out the totals that a template wants of one column.
+type columnTotals struct {
+	totals  []*total // in the order of template.Column.Totals
+	unknown bool     // one of its cells is a formula with no result
+}
+
+func newColumnTotals(source table.Column, names []string) columnTotals {
+	var t columnTotals
+	plain := newColumn(&source, 0)
+	for _, name := range names {
+		t.totals = append(t.totals, &total{function: templateTotals[name], column: &plain})
+	}
+	return t
+}
+
+func (t *columnTotals) add(v table.Value) {
+	for _, total := range t.totals {
+		total.add(v)
+	}
+}
+
+// result returns the digits of a total, or "" if a spreadsheet must work it out.
+func (t *columnTotals) result(index int, name string) string {
+	total := t.totals[index]
+	digits, ok := total.result()
+	switch {
+	case t.unknown || !ok:
+		return ""
+	case name == template.CountNumbers:
+		return strconv.FormatInt(total.numbers, 10)
+	default:
+		return string(digits)
+	}
+}
+
+// numberIn returns the number that the XML of a cell has, or NaN.
+func numberIn(cell []byte) float64 {
+	cell, ok := bytes.CutSuffix(cell, []byte("</v></c>"))
+	number, err := math.NaN(), error(nil)
+	if ok {
+		number, err = strconv.ParseFloat(string(cell[bytes.LastIndexByte(cell, '>')+1:]), 64)
+	}
+	if err != nil {
+		return math.NaN()
+	}
+	return number
+}

@@ -1,0 +1,57 @@
+package xlsx
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/decant-db/decant/format/xlsx/internal/numfmt"
+	"github.com/decant-db/decant/table"
+)
+
+// A warner gathers what a person should know about a workbook.
+type warner struct{ warnings []string }
+
+// warnf adds a warning, unless it has been given or there are too many.
+func (w *warner) warnf(format string, args ...any) {
+	if warning := fmt.Sprintf(format, args...); len(w.warnings) < warningLimit && !slices.Contains(w.warnings, warning) {
+		w.warnings = append(w.warnings, warning)
+	}
+}
+
+// checkNumberFormat refuses a column's number format if it is malformed. One that
+// is well formed but outside Excel's grammar is dropped with a warning.
+func (w *warner) checkNumberFormat(s *table.Column) error {
+	if s.NumberFormat == "" {
+		return nil
+	}
+	parsed, err := numfmt.Parse(s.NumberFormat)
+	if err != nil {
+		return fmt.Errorf("the number format %q %w", s.NumberFormat, err)
+	}
+	fault := parsed.Check()
+	if fault == nil {
+		return nil
+	}
+	advice := "Give a format such as #,##0.00 or yyyy-mm-dd, with any words in double quotes"
+	if quoted := parsed.Quoted(); quoted != "" {
+		advice = fmt.Sprintf("Put text in double quotes: `NumberFormat: {%q: %q}`", s.Name, quoted)
+	}
+	w.warnf("column %q has the default format, as Excel would call the workbook damaged: the number format %.60q %v. %s.", s.Name, s.NumberFormat, fault, advice)
+	s.NumberFormat = ""
+	return nil
+}
+
+// warnOfEscapes is called when every cell has been written.
+func (w *warner) warnOfEscapes(cells *cellEncoder) {
+	if c := cells.tooLongEscaped; c != nil {
+		w.warnf("column %.100q has text that is over 32,767 characters once its control characters, such as carriage returns, are escaped. "+
+			"Excel may offer to repair the workbook; `TruncateCells` cuts such text.", c.name)
+	}
+}
+
+func (w *warner) warnOfLeftOut(t *total, sheet string) {
+	if n := t.leftOut(); n > 0 {
+		w.warnf("the total of column %.100q on sheet %q leaves out %d of its %d values, which are not numbers in the sheet. "+
+			"A value that Excel cannot hold, such as one of over 15 digits, is written as text.", t.column.name, sheet, n, t.cells)
+	}
+}
