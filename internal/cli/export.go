@@ -47,6 +47,9 @@ With no -o, CSV goes to standard output.`,
 			if err != nil {
 				return err
 			}
+			if err := job.checkTemplate(cmd.Context(), queries); err != nil {
+				return err
+			}
 
 			ctx, stop := interruptible(cmd.Context())
 			defer stop()
@@ -57,6 +60,9 @@ With no -o, CSV goes to standard output.`,
 				return err
 			}
 			defer disconnect(ctx, conn)
+			if err := job.rehearseTemplate(ctx, queries, conn); err != nil {
+				return err
+			}
 			return job.run(ctx, cmd, queries.source(conn))
 		},
 	}

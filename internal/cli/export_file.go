@@ -109,6 +109,10 @@ func (f *fileFlags) plan(cmd *cobra.Command, sets int) (job exportJob, err error
 	if job.opts.Columns, err = f.columns.hints(cmd); err != nil {
 		return job, err
 	}
+	if f.template != "" { // it is rehearsed with the queries' own columns
+		job.opts.Template, err = readTemplate(f.template)
+		return job, err
+	}
 	return job, job.rehearse(cmd.Context())
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/decant-db/decant/internal/diag"
 	"github.com/decant-db/decant/table"
 )
 
@@ -86,7 +87,7 @@ func (b *Book) missingError(name string, missingCells []string) error {
 	if len(cells) > 0 && len(missingCells) > 0 {
 		message += fmt.Sprintf("; nor has it cells named %q, only %q", missingCells, cells)
 	}
-	return errors.New(message)
+	return diag.WithKind(diag.ErrNoTable, errors.New(message))
 }
 
 // matchCells returns the named cells for each column, and the columns that have none.

@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/decant-db/decant"
+	"github.com/decant-db/decant/format/xlsx"
+	"github.com/decant-db/decant/internal/pg/sqltext"
+	"github.com/decant-db/decant/pgrows"
+	"github.com/decant-db/decant/table"
+)
+
+func readTemplate(name string) (*xlsx.Template, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, fmt.Errorf("--template: %w", err)
+	}
+	defer file.Close()
+	template, err := xlsx.ReadTemplate(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return template, nil
+}
+
+// checkTemplate finds what is wrong with a template before any connection is made.
+func (j exportJob) checkTemplate(ctx context.Context, q *queries) error {
+	if j.opts.Template == nil {
+		return nil
+	}
+	unopened := table.SourceFunc(func(context.Context) (table.Reader, error) { return nil, errors.ErrUnsupported })
+	if err := j.tryTemplate(ctx, unopened); err != nil {
+		return err
+	}
+	for _, statement := range q.statements {
+		if statement.Name == "" && statement.Table != "" {
+			continue // it is named when it runs
+		}
+		if err := j.opts.Template.Check(statement.Name); err != nil {
+			return withSheetHint(err)
+		}
+	}
+	return nil
+}
+
+// rehearseTemplate fills the template with the queries' columns and none of
+// their rows, so that a column that does not fit is found before any query runs.
+func (j exportJob) rehearseTemplate(ctx context.Context, q *queries, db pgrows.DB) error {
+	if j.opts.Template == nil {
+		return nil
+	}
+	empty := *q
+	empty.statements = slices.Clone(q.statements)
+	for i := range empty.statements {
+		s := &empty.statements[i]
+		if name, err := sqltext.ParseName(s.Table); err == nil {
+			s.Name, s.SQL, s.Table = cmp.Or(s.Name, name[len(name)-1]), "TABLE "+name.Sanitize(), ""
+		}
+		s.SQL = "SELECT * FROM (" + s.SQL + "\n) AS q LIMIT 0"
+	}
+	return withSheetHint(j.tryTemplate(ctx, empty.source(db)))
+}
+
+// tryTemplate returns only the template's refusals. It leaves other errors to
+// the export itself, as not every statement can be a subquery.
+func (j exportJob) tryTemplate(ctx context.Context, src table.Source) error {
+	if _, err := decant.Export(ctx, io.Discard, j.format, src, &j.opts); errors.Is(err, decant.ErrOption) {
+		return err
+	}
+	return nil
+}
+
+func withSheetHint(err error) error {
+	if errors.Is(err, decant.ErrNoTable) {
+		return withHint(err, "Name the table for each query with --sheet NAME.")
+	}
+	return err
+}
