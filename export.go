@@ -60,6 +60,13 @@ type ExportOptions struct {
 	// QuoteLargeInts writes integers that JavaScript cannot hold as JSON
 	// strings.
 	QuoteLargeInts bool
+
+	// Compression is how Parquet is compressed: "snappy", the default, "zstd" or
+	// "none".
+	Compression string
+	// NumericScale, if set, writes the decimals that were declared with no scale
+	// as Parquet decimals, rounded to this many places. Without it they are text.
+	NumericScale *int
 }
 
 func (o *ExportOptions) forWriter() *codec.WriteOptions {
@@ -67,6 +74,7 @@ func (o *ExportOptions) forWriter() *codec.WriteOptions {
 		NoHeader: o.NoHeader, TruncateCells: o.TruncateCells, Title: o.Title, Compact: o.Compact, Template: o.Template,
 		Delimiter: o.Delimiter, Null: o.Null, BOM: o.BOM, Excel: o.Excel,
 		QuoteLargeInts: o.QuoteLargeInts,
+		Compression:    o.Compression, NumericScale: o.NumericScale,
 	}
 }
 

@@ -82,6 +82,9 @@ func (r *result) start(ctx context.Context, session *pgsession.Session, sql stri
 	}
 
 	r.decoder = pgdecode.New(described.Fields, location)
+	if err := r.decoder.Describe(ctx, conn.PgConn(), described.Fields); err != nil {
+		return err
+	}
 	if err := setMoneyScale(session, r.decoder.Columns); err != nil {
 		return err
 	}

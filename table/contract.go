@@ -16,6 +16,14 @@ type Column struct {
 	// Precision and Scale are the digits, in all and after the point, that a
 	// decimal column was declared with. A Precision of 0 means none were.
 	Precision, Scale int
+	// Bits is the width that an integer column was declared with: 16, 32 or
+	// 64. It is 0 if none was.
+	Bits int
+	// Type is the column's type in the database that it came from, as SQL
+	// spells it, such as "character varying(20)". It may be empty.
+	Type string
+	// List, if set, says that each text value holds a list, such as an array.
+	List *List
 	// Measure says what the values of a text column stand for, if a number.
 	Measure Measure
 	// Hints say how to show the column.
@@ -28,6 +36,17 @@ type Column struct {
 	// appendValue for each scalar. It must be safe for concurrent use, and
 	// outlive the Reader.
 	AppendJSON func(dst, text []byte, appendValue func([]byte, Value) []byte) []byte
+}
+
+// A List describes the lists that a column holds as text.
+type List struct {
+	// Element describes the elements. Its name is empty.
+	Element Column
+	// Split calls yield with each element of text, which is valid during that
+	// call, and stops at its first error. It fails on a value that is more than
+	// a sequence, such as an array of two dimensions. It must be safe for
+	// concurrent use, and outlive the Reader.
+	Split func(text []byte, yield func(Value) error) error
 }
 
 // A Measure is a quantity that travels as text. A spreadsheet gets it as a

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 
+	"github.com/decant-db/decant/internal/codec"
 	"github.com/decant-db/decant/internal/sys/outbuf"
 	"github.com/decant-db/decant/table"
 )
@@ -53,7 +53,7 @@ func (w *Writer) BeginSet(set table.Set) error {
 		return w.out.Fail(errors.New("the result has no columns"))
 	}
 	w.members = make([]member, len(set.Columns))
-	for i, key := range uniqueKeys(set.Columns) {
+	for i, key := range codec.UniqueNames(set.Columns) {
 		before := ","
 		if i == 0 {
 			before = "{"
@@ -64,26 +64,6 @@ func (w *Writer) BeginSet(set table.Set) error {
 		}
 	}
 	return nil
-}
-
-// uniqueKeys gives each repeated name the lowest suffix that no column has.
-func uniqueKeys(columns []table.Column) []string {
-	taken := make(map[string]bool, len(columns))
-	for i := range columns {
-		taken[columns[i].Name] = true
-	}
-	keys := make([]string, len(columns))
-	lastSuffix := make(map[string]int, len(columns))
-	for i := range columns {
-		name := columns[i].Name
-		key, suffix := name, lastSuffix[name]
-		for suffix > 0 && taken[key] {
-			suffix++
-			key = name + "_" + strconv.Itoa(suffix)
-		}
-		keys[i], taken[key], lastSuffix[name] = key, true, max(suffix, 1)
-	}
-	return keys
 }
 
 // WriteRow writes one object.

@@ -6,10 +6,11 @@ import (
 
 	"github.com/decant-db/decant"
 	"github.com/decant-db/decant/format"
+	"github.com/decant-db/decant/format/parquet"
 )
 
 // moreFormats are those that the command has beyond [decant.Formats].
-func moreFormats() []format.Descriptor { return nil }
+func moreFormats() []format.Descriptor { return []format.Descriptor{parquet.Format()} }
 
 // describeFormat finds one of the command's formats by its name, in any case.
 func describeFormat(name string) (format.Descriptor, error) {

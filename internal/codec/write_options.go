@@ -15,4 +15,7 @@ type WriteOptions struct {
 	Excel     bool
 
 	QuoteLargeInts bool
+
+	Compression  string
+	NumericScale *int
 }

@@ -76,25 +76,34 @@ func (parse elementParser) appendArray(dst, text []byte, appendValue appendValue
 // appendQuoted renders the quoted element at the start of text, and returns
 // its length with the quotes.
 func (parse elementParser) appendQuoted(dst, text []byte, appendValue appendValueFunc) (out []byte, length int) {
-	end, escaped := 1, false
+	element, length, escaped := cutQuoted(text)
+	if !escaped {
+		return appendValue(dst, parse(element)), length
+	}
+	plain := appendUnescaped(bytepool.Get(len(element))[:0], element)
+	dst = appendValue(dst, parse(plain))
+	bytepool.Put(plain)
+	return dst, length
+}
+
+// cutQuoted returns what is between the quotes at the start of text, its length
+// with them, and whether it holds a backslash.
+func cutQuoted(text []byte) (element []byte, length int, escaped bool) {
+	end := 1
 	for ; end < len(text) && text[end] != '"'; end++ {
 		if text[end] == '\\' && end+1 < len(text) {
 			end, escaped = end+1, true
 		}
 	}
-	element, length := text[1:end], min(end+1, len(text))
-	if !escaped {
-		return appendValue(dst, parse(element)), length
-	}
+	return text[1:end], min(end+1, len(text)), escaped
+}
 
-	plain := bytepool.Get(len(element))[:0]
+func appendUnescaped(dst, element []byte) []byte {
 	for i := 0; i < len(element); i++ {
 		if element[i] == '\\' && i+1 < len(element) {
 			i++
 		}
-		plain = append(plain, element[i])
+		dst = append(dst, element[i])
 	}
-	dst = appendValue(dst, parse(plain))
-	bytepool.Put(plain)
-	return dst, length
+	return dst
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/decant-db/decant/internal/pg/pgnumeric"
 	"github.com/decant-db/decant/table"
 )
 
@@ -36,7 +35,8 @@ var measures = map[uint32]table.Measure{moneyOID: table.MeasureMoney, pgtype.Int
 
 // New plans the decoding of fields. Instants are shown in location; if that
 // is nil they are asked for as text, which carries the server's own offset.
-// The connection's DateStyle must be ISO.
+// The connection's DateStyle must be ISO. The columns of types that are not
+// [Known] are complete only after [Decoder.Describe].
 func New(fields []pgconn.FieldDescription, location *time.Location) *Decoder {
 	d := &Decoder{
 		Columns: make([]table.Column, len(fields)),
@@ -54,12 +54,8 @@ func New(fields []pgconn.FieldDescription, location *time.Location) *Decoder {
 		if !c.asText {
 			d.Formats[i] = pgtype.BinaryFormatCode
 		}
-		column := table.Column{Name: field.Name, Kind: c.kind, AppendJSON: arrayRenderer(field.DataTypeOID)}
-		if c.kind == table.KindDecimal {
-			column.Precision, column.Scale = pgnumeric.Digits(field.TypeModifier)
-		}
-		column.Measure = measures[field.DataTypeOID]
-		d.Columns[i] = column
+		d.Columns[i] = columnOf(field.DataTypeOID, field.TypeModifier)
+		d.Columns[i].Name, d.Columns[i].Measure = field.Name, measures[field.DataTypeOID]
 	}
 	return d
 }

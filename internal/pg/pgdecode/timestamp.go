@@ -69,19 +69,57 @@ func parseTimestamp(text []byte, zoned bool) table.Value {
 	return table.TimestampFromMicros(micros)
 }
 
+// parseDate is like parseTimestamp for a date.
+func parseDate(text []byte) table.Value {
+	switch string(text) {
+	case "infinity":
+		return table.DateFromDays(math.MaxInt32)
+	case "-infinity":
+		return table.DateFromDays(math.MinInt32)
+	}
+	text, bc := bytes.CutSuffix(text, []byte(" BC"))
+	s := timestampScanner{rest: text}
+	days := s.date(bc)
+	if s.failed || len(s.rest) > 0 {
+		return table.Null()
+	}
+	return table.DateFromDays(int32(days))
+}
+
+// parseTime is like parseTimestamp for a time of day.
+func parseTime(text []byte) table.Value {
+	s := timestampScanner{rest: text}
+	micros := s.clock()
+	if s.failed || len(s.rest) > 0 || micros > calendar.Day {
+		return table.Null()
+	}
+	return table.TimeOfDay(time.Duration(micros) * time.Microsecond)
+}
+
 type timestampScanner struct {
 	rest   []byte
 	failed bool
 }
 
 func (s *timestampScanner) wallClock(bc bool) int64 {
+	days := s.date(bc)
+	s.failed = s.failed || !s.skip(' ')
+	return days*calendar.Day + s.clock()
+}
+
+func (s *timestampScanner) date(bc bool) int64 {
 	year, _ := s.number()
 	month, day := s.after('-'), s.after('-')
-	hour, minute, second := s.after(' '), s.after(':'), s.after(':')
 	if bc {
 		year = 1 - year
 	}
-	micros := calendar.Days(year, month, day)*calendar.Day + int64((hour*60+minute)*60+second)*calendar.Second
+	return calendar.Days(year, month, day)
+}
+
+func (s *timestampScanner) clock() int64 {
+	hour, _ := s.number()
+	minute, second := s.after(':'), s.after(':')
+	micros := int64((hour*60+minute)*60+second) * calendar.Second
 	if s.skip('.') {
 		fraction, digits := s.number()
 		for ; digits < 6; digits++ {
@@ -114,9 +152,9 @@ func (s *timestampScanner) after(separator byte) int {
 	return n
 }
 
-// number reads from one to six digits.
+// number reads from one to seven digits, which the last year of a date has.
 func (s *timestampScanner) number() (n, digits int) {
-	for digits < min(len(s.rest), 6) && s.rest[digits]-'0' <= 9 {
+	for digits < min(len(s.rest), 7) && s.rest[digits]-'0' <= 9 {
 		n = 10*n + int(s.rest[digits]-'0')
 		digits++
 	}

@@ -1,0 +1,13 @@
+// Package parquet writes and reads Apache Parquet files.
+//
+// The library beneath it adds about 10 MB to a program, so decant.Formats
+// leaves Parquet out. A program that wants it passes [Format] in its options:
+//
+//	opts := &decant.ExportOptions{Formats: []format.Descriptor{parquet.Format()}}
+//	summary, err := decant.Export(ctx, w, parquet.Name, orders, opts)
+//
+// Every kind is written as the Parquet type that holds it exactly, and lists as
+// lists. A value that Parquet cannot hold is an error that names its cell. The
+// columns keep their order, and their types in the database go in the file's
+// metadata, from which an import can make the same table.
+package parquet
