@@ -9,6 +9,7 @@ import (
 	"github.com/decant-db/decant/format"
 	"github.com/decant-db/decant/format/xlsx"
 	"github.com/decant-db/decant/internal/codec"
+	"github.com/decant-db/decant/internal/lane"
 	"github.com/decant-db/decant/pool/gzippool"
 	"github.com/decant-db/decant/table"
 )
@@ -25,7 +26,8 @@ type ExportOptions struct {
 	// Gzip compresses the output.
 	Gzip bool
 	// Progress, if set, is called with the totals so far each time that output
-	// is written, on the goroutine that called Export.
+	// is written, on the goroutine that called Export. With a source of several
+	// jobs, it is called on theirs, by one at a time.
 	Progress func(Progress)
 	// Formats adds to those that [Formats] lists.
 	Formats []format.Descriptor
@@ -114,6 +116,9 @@ func Export(ctx context.Context, w io.Writer, format Format, src table.Source, o
 	descriptor, err := format.describeWriter(opts.Formats)
 	if err != nil {
 		return ExportSummary{}, err
+	}
+	if src, ok := src.(lane.Source); ok && codec.Of(descriptor).Fork != nil {
+		return exportLanes(ctx, w, codec.Of(descriptor), src, opts)
 	}
 
 	e.format = codec.Of(descriptor)

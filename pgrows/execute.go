@@ -38,7 +38,7 @@ func (r *result) close() error {
 // Both steps use the unnamed statement inside the session's transaction,
 // which holds in every query mode and through a pooler. All the rows are
 // asked for at once, as a cursor or a row limit would rule out a parallel plan.
-func execute(session *pgsession.Session, sql string, args []any) (*result, error) {
+func execute(session *pgsession.Session, sql string, args []any, nested bool) (*result, error) {
 	if err := session.Err(); err != nil {
 		return nil, err
 	}
@@ -50,14 +50,14 @@ func execute(session *pgsession.Session, sql string, args []any) (*result, error
 			tracer.TraceQueryEnd(ctx, conn, pgx.TraceQueryEndData{CommandTag: tag, Err: err})
 		}
 	}
-	if err := r.start(ctx, session, sql, args); err != nil {
+	if err := r.start(ctx, session, sql, args, nested); err != nil {
 		r.traced(pgconn.CommandTag{}, err)
 		return nil, err
 	}
 	return r, nil
 }
 
-func (r *result) start(ctx context.Context, session *pgsession.Session, sql string, args []any) error {
+func (r *result) start(ctx context.Context, session *pgsession.Session, sql string, args []any, nested bool) error {
 	conn := session.Conn
 	sql, args, err := rewrite(ctx, conn, sql, args)
 	if err != nil {
@@ -81,7 +81,11 @@ func (r *result) start(ctx context.Context, session *pgsession.Session, sql stri
 		}
 	}
 
-	r.decoder = pgdecode.New(described.Fields, location)
+	fields := described.Fields
+	if nested {
+		sql, fields = convertToJSON(sql, fields)
+	}
+	r.decoder = pgdecode.New(fields, location)
 	if err := r.decoder.Describe(ctx, conn.PgConn(), described.Fields); err != nil {
 		return err
 	}
@@ -89,7 +93,7 @@ func (r *result) start(ctx context.Context, session *pgsession.Session, sql stri
 		return err
 	}
 	r.rows = conn.PgConn().ExecParams(ctx, sql, params.ParamValues, described.ParamOIDs, params.ParamFormats, r.decoder.Formats)
-	if slices.EqualFunc(r.rows.FieldDescriptions(), described.Fields, sameType) {
+	if slices.EqualFunc(r.rows.FieldDescriptions(), fields, sameType) {
 		return nil
 	}
 	if _, err := r.rows.Close(); err != nil {

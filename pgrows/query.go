@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/decant-db/decant/internal/lane"
 	"github.com/decant-db/decant/table"
 )
 
@@ -57,6 +58,19 @@ type SnapshotOptions struct {
 	// shown: an IANA name such as "Asia/Tokyo", or an ISO offset such as
 	// "+09:00". The default is the connection's.
 	TimeZone string
+	// Nested has the server convert each type that would arrive as text, such
+	// as a composite or an array of enums, with to_json. Its column then holds
+	// JSON, and a JSON export equals to_json for every type.
+	Nested bool
+	// Jobs is the most connections to read on, for which db must be a pool. They
+	// share one snapshot, and Setup runs on each, perhaps on several at once. A
+	// Statement.Table of 2 MB or more is split among them, and its rows then come
+	// in no set order. If one job fails, all are cancelled.
+	Jobs int
+	// Notice, if set, is told why something is read on fewer connections than
+	// Jobs: a query or a view cannot be split, and a server or a pooler may have
+	// none to spare. It is called before the first row.
+	Notice func(message string)
 }
 
 // Snapshot is like [Query] for several statements, which give one set each
@@ -71,6 +85,9 @@ func Snapshot(db DB, statements []Statement, opts *SnapshotOptions) table.Source
 	s := &source{db: db, statements: slices.Clone(statements)}
 	if opts != nil {
 		s.opts = *opts
+	}
+	if s.opts.Jobs > 1 {
+		return lane.Source(s.openShared)
 	}
 	return s
 }

@@ -18,6 +18,7 @@ type reader struct {
 	session *pgsession.Session // nil once closed
 	waiting []Statement
 	zone    string
+	nested  bool
 	result  *result // of the running statement, or nil
 	scoped  bool    // the last statement's Setup has yet to be undone
 }
@@ -38,7 +39,7 @@ func (r *reader) NextSet() (table.Set, error) {
 	if err := r.enterScope(statement.Setup); err != nil {
 		return table.Set{}, err
 	}
-	result, err := execute(r.session, statement.SQL, statement.Args)
+	result, err := execute(r.session, statement.SQL, statement.Args, r.nested)
 	if err != nil {
 		return table.Set{}, r.session.Explain(err)
 	}

@@ -37,7 +37,7 @@ func (s *source) begin(ctx context.Context, statements []Statement) (table.Reade
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{session: session, waiting: statements, zone: s.opts.TimeZone}
+	r := &reader{session: session, waiting: statements, zone: s.opts.TimeZone, nested: s.opts.Nested}
 	opened := false
 	defer func() { // also when Setup panics
 		if !opened {

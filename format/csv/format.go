@@ -20,6 +20,7 @@ func describe(name, label, mediaType string, delimiter rune) format.Descriptor {
 		Name: name, Label: label, MediaType: mediaType + "; charset=utf-8",
 		Heeds: []string{"NoHeader", "Hints.Title", "Delimiter", "Null", "BOM", "Excel"},
 		Open:  openFile,
+		Fork:  fork,
 		NewWriter: func(w io.Writer, o *codec.WriteOptions) (table.Writer, error) {
 			return NewWriter(w, &WriterOptions{
 				NoHeader: o.NoHeader, Delimiter: cmp.Or(o.Delimiter, delimiter), Null: o.Null, BOM: o.BOM, Excel: o.Excel,

@@ -40,6 +40,7 @@ type Writer struct {
 	fields    []fieldFunc  // one for each column
 	scratch   []byte
 	notes     table.Notes
+	isFork    bool // it adds lines to another Writer's file
 }
 
 // NewWriter returns a Writer to w. It fails only if opts, which may be nil,
@@ -65,6 +66,12 @@ func NewWriter(w io.Writer, opts *WriterOptions) (*Writer, error) {
 	}, nil
 }
 
+// fork is the format's codec.Spec.Fork.
+func fork(first table.Writer, dst io.Writer) table.Writer {
+	w := first.(*Writer)
+	return &Writer{out: outbuf.New(dst), opts: w.opts, delimiter: w.delimiter, special: w.special, isFork: true}
+}
+
 // BeginSet writes the header. CSV holds one set, so a second is an error.
 func (w *Writer) BeginSet(set table.Set) error {
 	switch {
@@ -80,6 +87,9 @@ func (w *Writer) BeginSet(set table.Set) error {
 		w.fields[i] = w.fieldFuncFor(set.Columns[i].Kind)
 	}
 
+	if w.isFork {
+		return nil
+	}
 	if w.opts.BOM || w.opts.Excel {
 		w.out.B = append(w.out.B, "\uFEFF"...)
 	}

@@ -19,8 +19,9 @@ func LinesFormat() format.Descriptor {
 func describe(name, label, mediaType string, lines bool) format.Descriptor {
 	spec := &codec.Spec{
 		Name: name, Label: label, MediaType: mediaType, EndMark: !lines,
-		Heeds: []string{"QuoteLargeInts"},
+		Heeds: []string{"QuoteLargeInts", "Nested"},
 		Open:  openFile,
+		Fork:  fork,
 		NewWriter: func(w io.Writer, o *codec.WriteOptions) (table.Writer, error) {
 			return NewWriter(w, &WriterOptions{Lines: lines, QuoteLargeInts: o.QuoteLargeInts})
 		},

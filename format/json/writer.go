@@ -27,6 +27,7 @@ type Writer struct {
 	opts    WriterOptions
 	members []member // one for each column
 	hasRows bool
+	isFork  bool // it adds objects to another Writer's file
 	notes   table.Notes
 }
 
@@ -40,6 +41,11 @@ type member struct {
 // cannot work. End the Writer with Finish or Abandon.
 func NewWriter(w io.Writer, opts *WriterOptions) (*Writer, error) {
 	return &Writer{out: outbuf.New(w), opts: *cmp.Or(opts, &WriterOptions{})}, nil
+}
+
+// fork is the formats' codec.Spec.Fork.
+func fork(first table.Writer, dst io.Writer) table.Writer {
+	return &Writer{out: outbuf.New(dst), opts: first.(*Writer).opts, hasRows: true, isFork: true}
 }
 
 // BeginSet fixes the keys. JSON holds one set, so a second is an error.
@@ -99,7 +105,7 @@ func (w *Writer) Flush() error { return w.out.Flush() }
 func (w *Writer) Finish() (table.Notes, error) {
 	defer w.out.Release()
 	switch {
-	case w.opts.Lines:
+	case w.opts.Lines, w.isFork:
 	case w.hasRows:
 		w.out.B = append(w.out.B, "\n]\n"...)
 	default:

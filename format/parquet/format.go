@@ -17,6 +17,7 @@ func Format() format.Descriptor {
 		Name: Name, Label: "Parquet", MediaType: "application/vnd.apache.parquet",
 		Binary: true, EndMark: true,
 		Heeds: []string{"Compression", "NumericScale"},
+		Fork:  fork,
 		NewWriter: func(w io.Writer, o *codec.WriteOptions) (table.Writer, error) {
 			return NewWriter(w, &WriterOptions{Compression: o.Compression, NumericScale: o.NumericScale})
 		},

@@ -39,7 +39,7 @@ type Writer struct {
 	compression  compress.Codec
 	numericScale *int
 
-	file   *file     // nil until BeginSet
+	file   *file
 	group  *rowGroup // nil until BeginSet
 	isFork bool      // it adds row groups to another Writer's file
 	err    error     // the first, after which nothing is written
@@ -80,22 +80,24 @@ func (w *Writer) BeginSet(set table.Set) error {
 	switch {
 	case w.err != nil:
 		return w.err
-	case w.file != nil || set.More:
+	case w.group != nil || set.More:
 		return w.fail(errors.New("a Parquet file holds one result set: write a file for each"))
 	case len(set.Columns) == 0:
 		return w.fail(errors.New("the result has no columns"))
 	}
-	columns := planColumns(set.Columns, w.numericScale)
-	w.file = &file{columns: columns, out: parquetgo.NewWriter(w.dst, configure(columns, w.compression)...)}
+	if !w.isFork {
+		columns := planColumns(set.Columns, w.numericScale)
+		w.file = &file{columns: columns, out: parquetgo.NewWriter(w.dst, configure(columns, w.compression)...)}
+	}
 	w.group = newRowGroup(w.file)
 	return nil
 }
 
-// fork returns a Writer that adds rows to w's file from another goroutine. It
-// must be finished before w is.
-func (w *Writer) fork() *Writer {
-	w.file.forked.Store(true)
-	return &Writer{file: w.file, group: newRowGroup(w.file), isFork: true}
+// fork is the format's codec.Spec.Fork. Its row groups go to first's destination.
+func fork(first table.Writer, _ io.Writer) table.Writer {
+	f := first.(*Writer).file
+	f.forked.Store(true)
+	return &Writer{file: f, isFork: true}
 }
 
 // WriteRow adds a row to the row group, and writes the group if that fills it.
@@ -103,7 +105,7 @@ func (w *Writer) WriteRow(row table.Row) error {
 	switch {
 	case w.err != nil:
 		return w.err
-	case w.file == nil:
+	case w.group == nil:
 		return w.fail(errors.New("a row came before its set"))
 	case len(row) != len(w.file.columns):
 		return w.fail(fmt.Errorf("a row has %d values for %d columns", len(row), len(w.file.columns)))
@@ -118,7 +120,7 @@ func (w *Writer) Flush() error { return w.err }
 // Finish writes the last row group and the footer.
 func (w *Writer) Finish() (table.Notes, error) {
 	defer w.Abandon()
-	if w.file == nil {
+	if w.group == nil {
 		return table.Notes{}, w.fail(errors.New("there is no result set to write"))
 	}
 	if w.err == nil {

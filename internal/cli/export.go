@@ -130,7 +130,11 @@ func (j exportJob) summarise(cmd *cobra.Command, s decant.ExportSummary, took ti
 		}
 	}
 	note(s.MadeText, "value", "that Excel cannot hold written as text")
-	note(s.Rounded, "number", "rounded to Excel's 15 digits")
+	if scale := j.opts.NumericScale; scale != nil {
+		note(s.Rounded, "number", "rounded to "+counted(int64(*scale), "place"))
+	} else {
+		note(s.Rounded, "number", "rounded to Excel's 15 digits")
+	}
 	note(s.Truncated, "cell", "cut to 32,767 characters")
 	note(s.Repaired, "cell", "with invalid UTF-8 repaired")
 	if !j.quiet || len(parts) > 1 {

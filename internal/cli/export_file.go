@@ -27,6 +27,7 @@ type fileFlags struct {
 	format, delimiter string
 	template          string
 	titleLines        []string
+	numericScale      int
 	columns           columnFlags
 }
 
@@ -47,6 +48,9 @@ var formatFlags = []struct{ flag, option string }{
 	{"bom", "BOM"},
 	{"excel", "Excel"},
 	{"quote-large-ints", "QuoteLargeInts"},
+	{"nested", "Nested"},
+	{"compression", "Compression"},
+	{"numeric-scale", "NumericScale"},
 }
 
 // checkFlagsApply refuses a flag that the format would ignore.
@@ -82,6 +86,8 @@ func (f *fileFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&opts.BOM, "bom", false, "CSV: start with a byte order mark, so that Excel reads UTF-8")
 	flags.BoolVar(&opts.Excel, "excel", false, "CSV: --bom, and make text that looks like a formula harmless")
 	flags.BoolVar(&opts.QuoteLargeInts, "quote-large-ints", false, "JSON: write integers that JavaScript cannot hold as strings")
+	flags.StringVar(&opts.Compression, "compression", "", "Parquet: the `CODEC`, snappy, zstd or none (default: snappy)")
+	flags.IntVar(&f.numericScale, "numeric-scale", 0, "Parquet: round a numeric that has no scale to `N` places (default: exact text)")
 	flags.BoolVarP(&f.job.quiet, "quiet", "q", false, "show only errors and warnings")
 }
 
@@ -94,6 +100,9 @@ func (f *fileFlags) plan(cmd *cobra.Command, sets int) (job exportJob, err error
 	}
 	job.format, job.opts.Gzip, job.opts.Formats = decant.Format(descriptor.Name()), gzip, moreFormats()
 	job.opts.Title = strings.Join(f.titleLines, "\n")
+	if cmd.Flags().Changed("numeric-scale") {
+		job.opts.NumericScale = &f.numericScale
+	}
 	if sets > 1 && !descriptor.HoldsManySets() {
 		return job, fmt.Errorf("a %s file holds one result, and %d were given: write an .xlsx file, or export each by itself", job.format, sets)
 	}

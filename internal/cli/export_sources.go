@@ -26,6 +26,7 @@ type sourceFlags struct {
 	given             []sourceArgument // in the order of the command line
 	sheets, variables []string
 	timeZone          string
+	nested            bool
 }
 
 type sourceArgument struct{ flag, value string }
@@ -43,6 +44,7 @@ func (f *sourceFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.sheets, "sheet", nil, "xlsx: the sheet's `NAME`; give one for each query or table, in order")
 	flags.StringArrayVarP(&f.variables, "variable", "v", nil, "bind a parameter, written @NAME or :'NAME' in the query, as `NAME=VALUE`")
 	flags.StringVar(&f.timeZone, "time-zone", "", timeZoneUsage)
+	flags.BoolVar(&f.nested, "nested", false, "JSON: write arrays of any type and composite values as to_json does, not as strings")
 }
 
 // queries are the statements that the flags name, ready to run.
@@ -50,6 +52,7 @@ type queries struct {
 	statements []pgrows.Statement
 	scripts    []*sqltext.Script // for each statement; nil for a table
 	timeZone   string
+	nested     bool
 }
 
 func (f *sourceFlags) load(stdin io.Reader) (*queries, error) {
@@ -70,7 +73,7 @@ func (f *sourceFlags) load(stdin io.Reader) (*queries, error) {
 		return nil, err
 	}
 
-	q := &queries{timeZone: f.timeZone}
+	q := &queries{timeZone: f.timeZone, nested: f.nested}
 	for i, argument := range f.given {
 		statement, script, err := argument.load(stdin, variables)
 		if errors.Is(err, sqltext.ErrUnknownParam) {
@@ -133,7 +136,7 @@ func readScript(name string, stdin io.Reader) (origin, text string, err error) {
 // source returns the rows of the queries, with errors that say which query
 // failed and on which line.
 func (q *queries) source(db pgrows.DB) table.Source {
-	snapshot := pgrows.Snapshot(db, q.statements, &pgrows.SnapshotOptions{TimeZone: q.timeZone})
+	snapshot := pgrows.Snapshot(db, q.statements, &pgrows.SnapshotOptions{TimeZone: q.timeZone, Nested: q.nested})
 	return table.SourceFunc(func(ctx context.Context) (table.Reader, error) {
 		reader, err := snapshot.Open(ctx)
 		if sqlstate.Of(err) == pgerrcode.InvalidParameterValue { // the zone is the only setting that Open is given

@@ -30,8 +30,14 @@ type Spec struct {
 
 	// NewWriter is nil if the format cannot be written.
 	NewWriter func(io.Writer, *WriteOptions) (table.Writer, error)
+	// Fork, if set, returns a Writer by which another goroutine adds rows to the
+	// file of first, one of NewWriter's that has flushed a row. The fork is given
+	// the same set, and is finished before first is. What it writes to w comes in
+	// calls that each hold whole rows, as what first writes must.
+	Fork func(first table.Writer, w io.Writer) table.Writer
 	// Heeds names the fields of WriteOptions that the writer uses, and those of
-	// table.Hints as "Hints.Title".
+	// table.Hints as "Hints.Title". "Nested" says that it embeds JSON, so that a
+	// source may send any type as that.
 	Heeds []string
 }
 

@@ -128,7 +128,7 @@ func (d *Decoder) Describe(ctx context.Context, conn *pgconn.PgConn, fields []pg
 	for i, row := range result.Rows {
 		name, delimiter, elementOID, elementModifier := row[0], row[1], row[2], row[3]
 		columns[i].Type = string(name)
-		if len(delimiter) == 1 {
+		if len(delimiter) == 1 && columns[i].Kind == table.KindText {
 			columns[i].List = listOf(columnOf(uint32(int32At(elementOID)), int32At(elementModifier)), delimiter[0])
 		}
 	}

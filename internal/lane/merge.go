@@ -1,0 +1,110 @@
+package lane
+
+import (
+	"io"
+	"sync"
+
+	"github.com/decant-db/decant/table"
+)
+
+// A batch ends at whichever of these it reaches first.
+const (
+	batchValues = 4 << 10
+	batchBytes  = 128 << 10
+)
+
+// A Merger reads several lanes at once, and gives their rows in no set order.
+// It holds two batches of rows for each lane.
+type Merger struct {
+	full    chan *batch
+	stop    chan struct{}
+	running sync.WaitGroup
+
+	open    int // lanes whose last batch has yet to be read
+	current *batch
+	next    int // in current's values
+}
+
+// A batch is copies of some rows of one lane.
+type batch struct {
+	values []table.Value
+	width  int
+	bytes  []byte
+	err    error       // what followed the rows: nil, io.EOF or a failure
+	home   chan *batch // where its lane takes it from, to fill it again
+}
+
+// Merge starts reading the lanes. The caller must call Close.
+func Merge(lanes []Lane) *Merger {
+	m := &Merger{full: make(chan *batch, 2*len(lanes)), stop: make(chan struct{}), open: len(lanes)}
+	for _, lane := range lanes {
+		m.running.Go(func() { m.pump(lane) })
+	}
+	return m
+}
+
+func (m *Merger) pump(lane Lane) {
+	empty := make(chan *batch, 2)
+	empty <- &batch{home: empty}
+	empty <- &batch{home: empty}
+	for ended := false; !ended; {
+		select {
+		case b := <-empty:
+			b.fill(lane)
+			ended = b.err != nil
+			m.full <- b // has room for every batch
+		case <-m.stop:
+			return
+		}
+	}
+}
+
+func (b *batch) fill(lane Lane) {
+	b.values, b.bytes = b.values[:0], b.bytes[:0]
+	for len(b.values) < batchValues && len(b.bytes) < batchBytes {
+		var row table.Row
+		if row, b.err = lane.Next(); b.err != nil {
+			return
+		}
+		b.width = len(row)
+		for _, v := range row {
+			switch kind := v.Kind(); kind {
+			case table.KindText, table.KindDecimal, table.KindJSON, table.KindBytes, table.KindUUID:
+				start := len(b.bytes)
+				b.bytes = append(b.bytes, v.Bytes()...) // earlier values keep the old array
+				v = table.Borrow(kind, b.bytes[start:])
+			default:
+			}
+			b.values = append(b.values, v)
+		}
+	}
+}
+
+// Next returns the next row, or io.EOF once every lane has ended.
+func (m *Merger) Next() (table.Row, error) {
+	for m.open > 0 {
+		if m.current == nil {
+			m.current, m.next = <-m.full, 0
+		}
+		b := m.current
+		switch {
+		case m.next < len(b.values):
+			m.next += b.width
+			return b.values[m.next-b.width : m.next : m.next], nil
+		case b.err == io.EOF:
+			m.open--
+		case b.err != nil:
+			return nil, b.err
+		}
+		m.current = nil
+		b.home <- b
+	}
+	return nil, io.EOF
+}
+
+// Close returns when no lane is in use. It waits for a lane that is blocked, so
+// cancel their work first.
+func (m *Merger) Close() {
+	close(m.stop)
+	m.running.Wait()
+}

@@ -1,0 +1,122 @@
+package pgrows
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/decant-db/decant/internal/lane"
+	"github.com/decant-db/decant/internal/pg/pgsession"
+	"github.com/decant-db/decant/table"
+)
+
+// errCancelled is what the reads of a shared snapshot report when another one has failed.
+var errCancelled = fmt.Errorf("another read of the snapshot failed or was closed early: %w", context.Canceled)
+
+// A SharedSnapshot is a [Snapshot] whose statements are Sources of their own,
+// which several goroutines may read at once, as into a file for each table.
+//
+// A Reader takes a free connection at NextSet, and waits if there is none. That
+// of a large table also takes the connections that nothing else is using. When
+// one Reader fails or is closed before its end, the others fail with an error
+// that wraps context.Canceled.
+type SharedSnapshot struct {
+	ctx    context.Context // governs every session
+	cancel context.CancelCauseFunc
+	opts   SnapshotOptions
+	time   time.Time
+	plans  []plan
+
+	sessions []*pgsession.Session
+	idle     chan *pgsession.Session
+}
+
+// Share takes a snapshot, on up to opts.Jobs connections. The context governs
+// all that is read from it. The caller must call Close.
+func Share(ctx context.Context, db DB, statements []Statement, opts *SnapshotOptions) (*SharedSnapshot, error) {
+	src := &source{db: db, statements: statements, opts: *cmp.Or(opts, &SnapshotOptions{})}
+	return src.share(ctx, func(busy, pieces int) int { return busy + pieces })
+}
+
+// share takes the snapshot. Starting from 0, gather folds each statement's count
+// of pieces into the number of connections that could be busy at once.
+func (s *source) share(ctx context.Context, gather func(busy, pieces int) int) (*SharedSnapshot, error) {
+	shared := &SharedSnapshot{opts: s.opts}
+	shared.ctx, shared.cancel = context.WithCancelCause(ctx)
+	opened := false
+	defer func() { // also when Setup panics
+		if !opened {
+			_ = shared.Close()
+		}
+	}()
+
+	jobs := shared.jobsFor(s.db)
+	id, err := shared.lead(s, jobs)
+	if errors.Is(err, errNoExport) {
+		shared.noticef("reading on one connection: %v", err)
+		jobs = 1
+		id, err = shared.lead(s, jobs)
+	}
+	if err != nil {
+		return nil, err
+	}
+	busy := 0
+	for _, p := range shared.plans {
+		busy = gather(busy, len(p.pieces))
+	}
+	if err := shared.addSessions(s.db, id, min(jobs, busy)-1); err != nil {
+		return nil, err
+	}
+
+	shared.idle = make(chan *pgsession.Session, len(shared.sessions))
+	for _, session := range shared.sessions {
+		shared.idle <- session
+	}
+	opened = true
+	return shared, nil
+}
+
+func (s *SharedSnapshot) noticef(format string, args ...any) {
+	if s.opts.Notice != nil {
+		s.opts.Notice(fmt.Sprintf(format, args...))
+	}
+}
+
+// Time returns when the snapshot was taken, by the server's clock.
+func (s *SharedSnapshot) Time() time.Time { return s.time }
+
+// Source returns the rows of statement i, counted from 0.
+func (s *SharedSnapshot) Source(i int) table.Source {
+	open := lane.Source(func(ctx context.Context) (table.Reader, error) {
+		return s.newReader(ctx, s.plans[i:i+1]), nil
+	})
+	if len(s.sessions) == 1 || len(s.plans[i].pieces) == 1 {
+		return table.SourceFunc(open)
+	}
+	return open
+}
+
+// Close ends the transactions and gives the connections back. Close every
+// Reader first. A second call does nothing.
+func (s *SharedSnapshot) Close() error {
+	var err error
+	for _, session := range slices.Backward(s.sessions) {
+		err = cmp.Or(err, session.Close())
+	}
+	s.cancel(errClosed)
+	return err
+}
+
+// openShared opens a Snapshot of several jobs, whose sets are read in turn.
+func (s *source) openShared(ctx context.Context) (table.Reader, error) {
+	shared, err := s.share(ctx, func(busy, pieces int) int { return max(busy, pieces) })
+	if err != nil {
+		return nil, err
+	}
+	reader := shared.newReader(ctx, shared.plans)
+	reader.ownsSnapshot = true
+	return reader, nil
+}

@@ -1,0 +1,140 @@
+package pgrows
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/decant-db/decant/internal/pg/pgsession"
+)
+
+// joinTimeout bounds each step by which a connection joins a snapshot. A pool
+// may have none to spare. And a lock may be queued behind an ALTER TABLE that
+// waits for the first connection, a deadlock that the server cannot see.
+const joinTimeout = 3 * time.Second
+
+// keepIdle lets a connection wait in its transaction while the others work.
+const keepIdle = "SET LOCAL idle_in_transaction_session_timeout=0"
+
+var (
+	errNoExport    = errors.New("the server cannot share a snapshot")
+	errJoinTimeout = fmt.Errorf("a connection or a table's lock was not to be had within %v", joinTimeout)
+)
+
+// jobsFor returns how many connections to ask db for.
+func (s *SharedSnapshot) jobsFor(db DB) int {
+	if s.opts.Jobs <= 1 {
+		return 1
+	}
+	pool, ok := db.(interface{ Stat() *pgxpool.Stat })
+	if !ok {
+		s.noticef("reading on one connection: several jobs need a pool")
+		return 1
+	}
+	size := int(pool.Stat().MaxConns())
+	if size < s.opts.Jobs {
+		s.noticef("reading on %s: the pool holds no more", connections(size))
+	}
+	return min(size, s.opts.Jobs)
+}
+
+func connections(n int) string {
+	if n == 1 {
+		return "one connection"
+	}
+	return fmt.Sprintf("%d connections", n)
+}
+
+// lead opens the first session, which takes the snapshot, and plans the reads.
+// For several jobs it returns the name by which others can join the snapshot.
+func (s *SharedSnapshot) lead(src *source, jobs int) (id string, err error) {
+	opened, err := src.Open(s.ctx)
+	if err != nil {
+		return "", err
+	}
+	first := opened.(*reader)
+	s.sessions = []*pgsession.Session{first.session}
+	if err := first.session.QueryValue("SELECT pg_catalog.statement_timestamp()", &s.time); err != nil {
+		return "", err
+	}
+	s.plans = wholePlans(first.waiting)
+	if jobs == 1 {
+		return "", nil
+	}
+
+	// A savepoint cannot guard this, as no snapshot is exported inside one.
+	if err := first.session.QueryValue("SELECT pg_catalog.pg_export_snapshot()", &id); err != nil {
+		if first.session.Err() == nil && first.session.Close() == nil {
+			err = fmt.Errorf("%w: %w", errNoExport, err)
+		}
+		return "", err
+	}
+	if err := first.session.Exec(keepIdle); err != nil {
+		return "", err
+	}
+	return id, s.split(first.session, jobs)
+}
+
+// addSessions adds up to n sessions to the snapshot. Those that fail to join are
+// left out, with a notice.
+func (s *SharedSnapshot) addSessions(db DB, id string, n int) error {
+	if n <= 0 {
+		return nil
+	}
+	sessions, errs := make([]*pgsession.Session, n), make([]error, n)
+	var joining sync.WaitGroup
+	for i := range n {
+		joining.Go(func() { sessions[i], errs[i] = s.join(db, id) })
+	}
+	joining.Wait()
+	for _, session := range sessions {
+		if session != nil {
+			s.sessions = append(s.sessions, session)
+		}
+	}
+	if s.ctx.Err() != nil {
+		return context.Cause(s.ctx)
+	}
+	if err := cmp.Or(errs...); err != nil {
+		s.noticef("reading on %s, not %d: %v", connections(len(s.sessions)), n+1, err)
+	}
+	return nil
+}
+
+// join returns a session that has the snapshot, the settings and the locks of
+// the first.
+func (s *SharedSnapshot) join(db DB, id string) (*pgsession.Session, error) {
+	ctx, cancel := context.WithCancelCause(s.ctx) // which ends it, if the timer does not
+	timer := time.AfterFunc(joinTimeout, func() { cancel(errJoinTimeout) })
+	defer timer.Stop()
+	session, err := pgsession.Begin(ctx, db, pgsession.ReadOnly)
+	if err != nil {
+		return nil, cmp.Or(context.Cause(ctx), err)
+	}
+
+	steps := []func() error{
+		func() error {
+			return session.Exec("SET TRANSACTION SNAPSHOT '" + strings.ReplaceAll(id, "'", "''") + "';" + keepIdle)
+		},
+		func() error { return (&reader{session: session, zone: s.opts.TimeZone}).setUp(s.opts.Setup) },
+	}
+	for _, p := range s.plans {
+		steps = append(steps, func() error { return lockTables(session, []Statement{p.Statement}) })
+	}
+	for _, step := range steps {
+		if err = step(); err == nil && !timer.Reset(joinTimeout) {
+			err = errJoinTimeout
+		}
+		if err != nil {
+			_ = session.Close()
+			return nil, err
+		}
+	}
+	return session, nil
+}
