@@ -171,8 +171,8 @@ type firstLane struct {
 
 func (r *firstLane) NextSet() (table.Set, error) {
 	set, err := r.Reader.NextSet()
-	if reader, ok := r.Reader.(lane.Reader); ok && err == nil {
-		r.waiting = reader.TakeLanes()
+	if err == nil {
+		r.waiting = lane.Take(r.Reader)
 	}
 	return set, err
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/decant-db/decant"
 	"github.com/decant-db/decant/format/xlsx"
+	"github.com/decant-db/decant/internal/sys/bucket"
 	"github.com/decant-db/decant/table"
 )
 
@@ -23,16 +24,20 @@ func newExportCommand() *cobra.Command {
 		timeout    time.Duration
 	)
 	cmd := &cobra.Command{
-		Use:   "export (-c SQL | -f FILE | --table NAME)... [-o FILE]",
-		Short: "Write the rows of a query to an xlsx, CSV or JSON file",
-		Long: `Write the rows of a query to an xlsx, CSV or JSON file.
+		Use:   "export (-c SQL | -f FILE | --table NAME | --schema NAME)... [-o FILE | -o FOLDER/]",
+		Short: "Write the rows of a query to an xlsx, CSV, JSON or Parquet file",
+		Long: `Write the rows of a query to an xlsx, CSV, JSON or Parquet file.
 
 Several queries or tables make a workbook with a sheet for each, all read from
 one snapshot. Queries run read-only. The file appears only when it is whole.
-With no -o, CSV goes to standard output.`,
+With no -o, CSV goes to standard output.
+
+A name that ends in / makes a dump: a file for each query or table, from one
+snapshot, and then manifest.json.`,
 		Example: `  decant export -d shop --table orders -o orders.xlsx
   decant export -c 'SELECT * FROM orders WHERE placed_at >= @since' -v since=2024-06-01 -o june.csv.gz
   decant export -f sales.sql -f returns.sql --column-format 'margin=0.0%' -o weekly.xlsx
+  decant export --schema sales --format parquet --jobs 4 -o s3://lake/sales/
   decant export --table orders --format jsonl | head`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -43,7 +48,7 @@ With no -o, CSV goes to standard output.`,
 			if err != nil {
 				return err
 			}
-			job, err := file.plan(cmd, len(queries.statements))
+			job, err := file.plan(cmd, queries)
 			if err != nil {
 				return err
 			}
@@ -55,15 +60,7 @@ With no -o, CSV goes to standard output.`,
 			defer stop()
 			ctx, cancel := withTimeout(ctx, timeout)
 			defer cancel()
-			conn, err := connection.connect(ctx)
-			if err != nil {
-				return err
-			}
-			defer disconnect(ctx, conn)
-			if err := job.rehearseTemplate(ctx, queries, conn); err != nil {
-				return err
-			}
-			return job.run(ctx, cmd, queries.source(conn))
+			return job.export(ctx, cmd, &connection, queries)
 		},
 	}
 	flags := cmd.Flags()
@@ -81,11 +78,14 @@ type exportJob struct {
 	format decant.Format
 	opts   decant.ExportOptions
 	quiet  bool
+
+	instanceRole bool
+	bucket       *bucket.Bucket // where name is, or nil
 }
 
 func (j exportJob) run(ctx context.Context, cmd *cobra.Command, src table.Source) error {
 	start := time.Now()
-	out, err := openOutput(ctx, j.name, cmd.OutOrStdout())
+	out, err := j.openOutput(ctx, cmd)
 	if err != nil {
 		return err
 	}
@@ -100,14 +100,18 @@ func (j exportJob) run(ctx context.Context, cmd *cobra.Command, src table.Source
 	}
 	bar.clear()
 
-	if errors.Is(err, xlsx.ErrCellTooLong) {
-		err = withHint(err, "Use --truncate-cells to cut such text, or write CSV or JSON.")
-	}
 	if err != nil {
-		return withStatus(exitStatus(err, exitData), err)
+		return explainExportError(err)
 	}
 	j.summarise(cmd, summary, elapsed(start))
 	return nil
+}
+
+func explainExportError(err error) error {
+	if errors.Is(err, xlsx.ErrCellTooLong) {
+		err = withHint(err, "Use --truncate-cells to cut such text, or write CSV or JSON.")
+	}
+	return withStatus(exitStatus(err, exitData), err)
 }
 
 // summarise prints the closing line. Under --quiet it is printed only if a

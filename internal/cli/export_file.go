@@ -72,7 +72,8 @@ func checkFlagsApply(flags *pflag.FlagSet, spec *codec.Spec) error {
 
 func (f *fileFlags) register(flags *pflag.FlagSet) {
 	opts := &f.job.opts
-	flags.StringVarP(&f.job.name, "output", "o", "", "write to `FILE`; its ending gives the format, and .gz compresses")
+	flags.StringVarP(&f.job.name, "output", "o", "", "write to `FILE`, FOLDER/ or s3://BUCKET/KEY; the ending gives the format, and .gz compresses")
+	flags.BoolVar(&f.job.instanceRole, "instance-role", false, "take S3 credentials from this machine's role, through its metadata service")
 	flags.StringVar(&f.format, "format", "", english.WordSeries(formatNames(format.Descriptor.CanWrite), "or")+", with .gz to compress")
 	flags.BoolVar(&opts.NoHeader, "no-header", false, "leave out the row of column names")
 	f.columns.register(flags)
@@ -92,7 +93,7 @@ func (f *fileFlags) register(flags *pflag.FlagSet) {
 }
 
 // plan checks the flags, before any connection is made.
-func (f *fileFlags) plan(cmd *cobra.Command, sets int) (job exportJob, err error) {
+func (f *fileFlags) plan(cmd *cobra.Command, q *queries) (job exportJob, err error) {
 	job = f.job
 	descriptor, gzip, err := f.chooseFormat()
 	if err != nil {
@@ -103,8 +104,14 @@ func (f *fileFlags) plan(cmd *cobra.Command, sets int) (job exportJob, err error
 	if cmd.Flags().Changed("numeric-scale") {
 		job.opts.NumericScale = &f.numericScale
 	}
-	if sets > 1 && !descriptor.HoldsManySets() {
-		return job, fmt.Errorf("a %s file holds one result, and %d were given: write an .xlsx file, or export each by itself", job.format, sets)
+	if !descriptor.HoldsManySets() && !isFolder(job.name) {
+		const advice = "write an .xlsx file, or a file for each into a folder, as with -o dump/"
+		if len(q.schemas) > 0 {
+			return job, fmt.Errorf("a %s file holds one result, and --schema gives one for each table: %s", job.format, advice)
+		}
+		if len(q.statements) > 1 {
+			return job, fmt.Errorf("a %s file holds one result, and %d were given: %s", job.format, len(q.statements), advice)
+		}
 	}
 	if err := checkFlagsApply(cmd.Flags(), codec.Of(descriptor)); err != nil {
 		return job, err
@@ -138,7 +145,7 @@ func (j exportJob) rehearse(ctx context.Context) error {
 
 func (f *fileFlags) chooseFormat() (descriptor format.Descriptor, gzip bool, err error) {
 	name, gzipName := strings.CutSuffix(strings.ToLower(f.job.name), ".gz")
-	if f.format != "" || isStandardOutput(name) {
+	if f.format != "" || isStandardOutput(name) || isFolder(name) {
 		flag, gzipFlag := strings.CutSuffix(strings.ToLower(f.format), ".gz")
 		descriptor, err = describeOutputFormat(cmp.Or(flag, string(decant.CSV)))
 		return descriptor, gzipName || gzipFlag, err

@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	"github.com/spf13/pflag"
 
+	"github.com/decant-db/decant/internal/lane"
 	"github.com/decant-db/decant/internal/pg/pgsession"
 	"github.com/decant-db/decant/internal/pg/sqlstate"
 	"github.com/decant-db/decant/internal/pg/sqltext"
@@ -23,10 +24,9 @@ const timeZoneUsage = "show times in this `ZONE`, such as Asia/Tokyo or +09:00 (
 
 // sourceFlags say which rows export reads.
 type sourceFlags struct {
-	given             []sourceArgument // in the order of the command line
-	sheets, variables []string
-	timeZone          string
-	nested            bool
+	given                      []sourceArgument // in the order of the command line
+	sheets, variables, schemas []string
+	opts                       pgrows.SnapshotOptions
 }
 
 type sourceArgument struct{ flag, value string }
@@ -41,30 +41,32 @@ func (f *sourceFlags) register(flags *pflag.FlagSet) {
 	source("command", "c", "export the rows of this `SQL` query")
 	source("file", "f", "export the query in `FILE`, which may start with SET statements; - is standard input")
 	source("table", "", "export the table or view `NAME`")
+	flags.StringArrayVar(&f.schemas, "schema", nil, "export every table of the schema `NAME`")
+	flags.IntVar(&f.opts.Jobs, "jobs", 1, "read on up to `N` connections; a large table's rows then come in no set order")
 	flags.StringArrayVar(&f.sheets, "sheet", nil, "xlsx: the sheet's `NAME`; give one for each query or table, in order")
 	flags.StringArrayVarP(&f.variables, "variable", "v", nil, "bind a parameter, written @NAME or :'NAME' in the query, as `NAME=VALUE`")
-	flags.StringVar(&f.timeZone, "time-zone", "", timeZoneUsage)
-	flags.BoolVar(&f.nested, "nested", false, "JSON: write arrays of any type and composite values as to_json does, not as strings")
+	flags.StringVar(&f.opts.TimeZone, "time-zone", "", timeZoneUsage)
+	flags.BoolVar(&f.opts.Nested, "nested", false, "JSON: write arrays of any type and composite values as to_json does, not as strings")
 }
 
 // queries are the statements that the flags name, ready to run.
 type queries struct {
 	statements []pgrows.Statement
 	scripts    []*sqltext.Script // for each statement; nil for a table
-	timeZone   string
-	nested     bool
+	schemas    []string          // whose tables have yet to be added to the statements
+	opts       pgrows.SnapshotOptions
 }
 
 func (f *sourceFlags) load(stdin io.Reader) (*queries, error) {
-	if len(f.given) == 0 {
+	if len(f.given)+len(f.schemas) == 0 {
 		return nil, withHint(errors.New("nothing to export: give -c SQL, -f FILE or --table NAME"), "See 'decant export --help'.")
 	}
 	if len(f.sheets) > 0 && len(f.sheets) != len(f.given) {
 		return nil, fmt.Errorf("%s for %s: give one --sheet for each, in the same order",
 			counted(int64(len(f.sheets)), "sheet name"), counted(int64(len(f.given)), "source"))
 	}
-	if f.timeZone != "" {
-		if err := pgsession.CheckZone(f.timeZone); err != nil {
+	if f.opts.TimeZone != "" {
+		if err := pgsession.CheckZone(f.opts.TimeZone); err != nil {
 			return nil, err
 		}
 	}
@@ -73,7 +75,14 @@ func (f *sourceFlags) load(stdin io.Reader) (*queries, error) {
 		return nil, err
 	}
 
-	q := &queries{timeZone: f.timeZone, nested: f.nested}
+	q := &queries{opts: f.opts}
+	for _, text := range f.schemas {
+		schema, err := parseSchema(text)
+		if err != nil {
+			return nil, err
+		}
+		q.schemas = append(q.schemas, schema)
+	}
 	for i, argument := range f.given {
 		statement, script, err := argument.load(stdin, variables)
 		if errors.Is(err, sqltext.ErrUnknownParam) {
@@ -136,17 +145,21 @@ func readScript(name string, stdin io.Reader) (origin, text string, err error) {
 // source returns the rows of the queries, with errors that say which query
 // failed and on which line.
 func (q *queries) source(db pgrows.DB) table.Source {
-	snapshot := pgrows.Snapshot(db, q.statements, &pgrows.SnapshotOptions{TimeZone: q.timeZone, Nested: q.nested})
-	return table.SourceFunc(func(ctx context.Context) (table.Reader, error) {
+	snapshot := pgrows.Snapshot(db, q.statements, &q.opts)
+	return lane.Like(snapshot, func(ctx context.Context) (table.Reader, error) {
 		reader, err := snapshot.Open(ctx)
-		if sqlstate.Of(err) == pgerrcode.InvalidParameterValue { // the zone is the only setting that Open is given
-			return nil, withStatus(exitLocal, fmt.Errorf("the server knows no time zone %q: give a name such as Asia/Tokyo, or an offset such as +09:00", q.timeZone))
-		}
 		if err != nil {
-			return nil, err
+			return nil, q.explainOpen(err)
 		}
 		return &locatingReader{Reader: reader, waiting: q.scripts}, nil
 	})
+}
+
+func (q *queries) explainOpen(err error) error {
+	if sqlstate.Of(err) == pgerrcode.InvalidParameterValue { // the zone is the only setting that Open is given
+		return withStatus(exitLocal, fmt.Errorf("the server knows no time zone %q: give a name such as Asia/Tokyo, or an offset such as +09:00", q.opts.TimeZone))
+	}
+	return err
 }
 
 type locatingReader struct {
@@ -167,6 +180,9 @@ func (r *locatingReader) Next() (table.Row, error) {
 	row, err := r.Reader.Next()
 	return row, r.locate(err)
 }
+
+// TakeLanes passes on those of a table, whose errors have no line to point to.
+func (r *locatingReader) TakeLanes() []lane.Lane { return lane.Take(r.Reader) }
 
 func (r *locatingReader) locate(err error) error {
 	if err == nil || r.current == nil {

@@ -10,5 +10,6 @@ func AddNotes(a, b table.Notes) table.Notes {
 		Truncated: a.Truncated + b.Truncated,
 		Repaired:  a.Repaired + b.Repaired,
 		Formulas:  a.Formulas + b.Formulas,
+		Measures:  a.Measures + b.Measures,
 	}
 }

@@ -24,6 +24,14 @@ type Source func(ctx context.Context) (table.Reader, error)
 // Open calls f.
 func (f Source) Open(ctx context.Context) (table.Reader, error) { return f(ctx) }
 
+// Like returns open, which wraps src, as a [Source] if src is one.
+func Like(src table.Source, open table.SourceFunc) table.Source {
+	if _, ok := src.(Source); ok {
+		return Source(open)
+	}
+	return open
+}
+
 // A Reader may have lanes beside its own.
 type Reader interface {
 	table.Reader
@@ -33,4 +41,12 @@ type Reader interface {
 	// wait for its first row. The caller must stop using the lanes before it
 	// calls NextSet or Close; ending Open's context makes them return.
 	TakeLanes() []Lane
+}
+
+// Take returns r's other lanes, if it is a [Reader].
+func Take(r table.Reader) []Lane {
+	if r, ok := r.(Reader); ok {
+		return r.TakeLanes()
+	}
+	return nil
 }

@@ -19,6 +19,7 @@ type File struct {
 	file   *os.File // nil once committed or discarded
 	name   string   // as the caller gave it
 	target string   // what Commit replaces, or "" if file is the destination
+	sealed bool
 }
 
 // Create starts a file that will be called name. An existing file stays as it
@@ -96,31 +97,56 @@ func (f *File) Write(p []byte) (int, error) {
 	return n, f.describe("write", err)
 }
 
-// Commit makes the content durable and gives the file its name. If it fails,
-// the destination is as it was.
-func (f *File) Commit() error {
-	defer f.Discard()
-	if f.target == "" {
-		return f.describe("close", f.file.Close())
+// Seal makes the content durable and closes the file, which has yet to take its
+// name. It lets many files wait for Commit without holding descriptors.
+func (f *File) Seal() error {
+	if f.sealed {
+		return nil
 	}
-	if err := f.file.Sync(); err != nil {
-		return f.describe("write", err)
+	if f.target != "" {
+		if err := f.file.Sync(); err != nil {
+			return f.describe("write", err)
+		}
 	}
 	if err := f.file.Close(); err != nil {
 		return f.describe("write", err)
+	}
+	f.sealed = true
+	return nil
+}
+
+// Commit seals the file and gives it its name. If it fails, the destination is
+// as it was.
+func (f *File) Commit() error {
+	defer f.Discard()
+	if err := f.Seal(); err != nil || f.target == "" {
+		return err
 	}
 	if err := os.Rename(f.file.Name(), f.target); err != nil {
 		return f.describe("replace", err)
 	}
 	f.file = nil
+	syncFolderOf(f.target)
+	return nil
+}
 
-	// Syncing the folder makes the new name durable. Not every system can.
-	dir, _ := filepath.Split(f.target)
+// Remove durably removes the file that Commit would replace.
+func Remove(name string) error {
+	target := followLinks(name)
+	if err := os.Remove(target); err != nil {
+		return err
+	}
+	syncFolderOf(target)
+	return nil
+}
+
+// syncFolderOf makes a change of name durable. Not every system can.
+func syncFolderOf(name string) {
+	dir, _ := filepath.Split(name)
 	if folder, err := os.Open(dir + "."); err == nil {
 		_ = folder.Sync()
 		_ = folder.Close()
 	}
-	return nil
 }
 
 // Discard removes what was written. After Commit it does nothing, so it can

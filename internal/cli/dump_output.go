@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/decant-db/decant/internal/sys/bucket"
+	"github.com/decant-db/decant/pgrows"
+)
+
+// maxJobs is far more connections than one machine's export can keep busy.
+const maxJobs = 64
+
+// isFolder reports whether an output's name is that of a dump: a folder, or a
+// prefix in a bucket.
+func isFolder(name string) bool {
+	if place, ok := strings.CutPrefix(name, bucket.Scheme); ok && !strings.Contains(place, "/") {
+		return true
+	}
+	return name != "" && os.IsPathSeparator(name[len(name)-1])
+}
+
+func isInBucket(name string) bool { return strings.HasPrefix(name, bucket.Scheme) }
+
+// openBucket returns the bucket that the job writes to, or nil if it writes to none.
+func (j exportJob) openBucket() (*bucket.Bucket, error) {
+	if !isInBucket(j.name) {
+		if j.instanceRole {
+			return nil, errors.New("--instance-role needs -o s3://BUCKET/KEY")
+		}
+		return nil, nil
+	}
+	b, err := bucket.Open(j.name, bucket.Options{InstanceCredentials: j.instanceRole})
+	if errors.Is(err, bucket.ErrNoCredentials) {
+		err = withHint(err, "To use this machine's role, give --instance-role.")
+	}
+	return b, err
+}
+
+// openOutput opens the job's one file, wherever that is.
+func (j exportJob) openOutput(ctx context.Context, cmd *cobra.Command) (*output, error) {
+	if j.bucket == nil {
+		return openOutput(ctx, j.name, cmd.OutOrStdout())
+	}
+	upload, err := j.bucket.Create(ctx, j.bucket.Path, j.mediaType())
+	if err != nil {
+		return nil, err
+	}
+	return &output{w: upload, commit: upload.Commit, discard: func() { warnOfLeftover(cmd, upload.Discard()) }}, nil
+}
+
+func warnOfLeftover(cmd *cobra.Command, err error) {
+	if err != nil {
+		cmd.PrintErrf("Warning: the bucket may keep the parts of an unfinished upload: %v\n", err)
+	}
+}
+
+func (j exportJob) mediaType() string {
+	if j.opts.Gzip {
+		return "application/gzip"
+	}
+	descriptor, _ := describeFormat(string(j.format)) // plan has found it
+	return descriptor.MediaType()
+}
+
+// export connects, and writes the queries' rows where the job says.
+func (j exportJob) export(ctx context.Context, cmd *cobra.Command, connection *connectionFlags, q *queries) (err error) {
+	if q.opts.Jobs < 1 || q.opts.Jobs > maxJobs {
+		return fmt.Errorf("--jobs is from 1 to %d, not %d", maxJobs, q.opts.Jobs)
+	}
+	if j.bucket, err = j.openBucket(); err != nil {
+		return err
+	}
+	if j.bucket != nil {
+		defer j.bucket.Close()
+	}
+	db, disconnect, err := connectFor(ctx, connection, q.opts.Jobs)
+	if err != nil {
+		return err
+	}
+	defer disconnect()
+
+	if !j.quiet {
+		q.opts.Notice = func(message string) { cmd.PrintErrf("Notice: %s.\n", message) }
+	}
+	if err := q.listSchemas(ctx, db); err != nil {
+		return err
+	}
+	if err := j.rehearseTemplate(ctx, q, db); err != nil {
+		return err
+	}
+	if isFolder(j.name) {
+		return j.dump(ctx, cmd, db, q)
+	}
+	return j.run(ctx, cmd, q.source(db))
+}
+
+// connectFor returns one connection, or a pool for several jobs, and a function
+// that closes it.
+func connectFor(ctx context.Context, connection *connectionFlags, jobs int) (pgrows.DB, func(), error) {
+	if jobs == 1 {
+		conn, err := connection.connect(ctx)
+		return conn, func() { disconnect(ctx, conn) }, err
+	}
+	pool, err := connection.openPool(ctx, jobs)
+	return pool, func() { pool.Close() }, err
+}

@@ -1,0 +1,37 @@
+package dump
+
+import "time"
+
+// ManifestName is the name of the file that holds a dump's [Manifest].
+const ManifestName = "manifest.json"
+
+// Version is that of the manifest's format. Within a version, members may be
+// added, and none is removed or changes its meaning.
+const Version = 1
+
+// A Manifest describes a whole dump.
+type Manifest struct {
+	Version int `json:"version"`
+	// SnapshotTime is the moment that every file shows, by the server's clock.
+	SnapshotTime time.Time `json:"snapshot_time"`
+	// Format is the ending of the files' names, such as "csv.gz".
+	Format string `json:"format"`
+	Files  []File `json:"files"`
+}
+
+// A File describes one file of a dump.
+type File struct {
+	Name string `json:"name"`
+	// Table is the table's name as SQL spells it. It is empty for a query.
+	Table   string   `json:"table,omitempty"`
+	Rows    int64    `json:"rows"`
+	Bytes   int64    `json:"bytes"`
+	SHA256  string   `json:"sha256"`
+	Columns []Column `json:"columns"`
+}
+
+// A Column is one of a file's, with its type in the database.
+type Column struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+}
