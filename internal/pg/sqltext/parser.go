@@ -16,6 +16,11 @@ type parser struct {
 	rest   string
 	line   int
 
+	many     bool      // another query may follow the first
+	earlier  []*Script // the queries before script
+	finished bool      // a statement has ended
+	comments []Comment // those that belong to no script yet
+
 	sql       []byte // the current statement so far
 	firstLine int
 	isSet     bool
@@ -40,6 +45,10 @@ func (p *parser) parse() error {
 	if p.script.SQL == "" {
 		return errors.New("there is no query")
 	}
+	for _, comment := range p.comments {
+		comment.Between = false // as nothing follows
+		p.script.Comments = append(p.script.Comments, comment)
+	}
 	return nil
 }
 
@@ -54,10 +63,17 @@ func (p *parser) take(kind tokenKind, token string) error {
 		p.advance(token)
 		return nil
 	case kind == blank:
+		if strings.HasPrefix(token, "--") {
+			p.comments = append(p.comments, Comment{Text: token, Line: p.line, Between: p.finished && len(p.sql) == 0})
+		}
 		if len(p.sql) > 0 {
 			p.sql = append(p.sql, token...)
 		}
 		p.advance(token)
+		return nil
+	case p.script.SQL != "" && p.many:
+		p.earlier = append(p.earlier, p.script)
+		p.script = &Script{origin: p.script.origin, settings: slices.Clip(p.script.settings)}
 		return nil
 	case p.script.SQL != "":
 		return errors.New("a second statement starts here: give one query, with only SET statements before it")
@@ -141,12 +157,14 @@ func (p *parser) bind(name, spelling string) error {
 func (p *parser) endStatement() {
 	switch sql := strings.TrimRight(string(p.sql), " \t\r\n"); {
 	case sql == "":
+		return
 	case p.isSet:
 		p.script.settings = append(p.script.settings, statement{sql, p.firstLine})
 	default:
 		p.script.SQL, p.script.line = sql, p.firstLine
 	}
-	p.sql, p.last = p.sql[:0], ""
+	p.script.Comments = append(p.script.Comments, p.comments...)
+	p.sql, p.last, p.comments, p.finished = p.sql[:0], "", nil, true
 }
 
 func (p *parser) advance(token string) {

@@ -22,10 +22,21 @@ type Script struct {
 	SQL string
 	// Params names those parameters in order.
 	Params []string
+	// Comments are those from the end of the query before, if any, to the end
+	// of this one. The last query also has those that follow it.
+	Comments []Comment
 
 	origin   string
 	line     int // on which SQL starts
 	settings []statement
+}
+
+// A Comment is one that starts with two dashes.
+type Comment struct {
+	Text string // with the dashes
+	Line int
+	// Between says that it stands between a finished statement and another.
+	Between bool
 }
 
 type statement struct {
@@ -95,4 +106,14 @@ func Parse(origin, text string, params map[string]string) (*Script, error) {
 		return nil, &Error{Origin: origin, Line: p.line, Err: err}
 	}
 	return p.script, nil
+}
+
+// ParseAll is like Parse for a script of one or more queries. As in psql, a SET
+// statement holds for every query after it.
+func ParseAll(origin, text string, params map[string]string) ([]*Script, error) {
+	p := parser{script: &Script{origin: origin}, types: params, rest: strings.TrimPrefix(text, "\uFEFF"), line: 1, many: true}
+	if err := p.parse(); err != nil {
+		return nil, &Error{Origin: origin, Line: p.line, Err: err}
+	}
+	return append(p.earlier, p.script), nil
 }
