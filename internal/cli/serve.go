@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/decant-db/decant/internal/server"
+	"github.com/decant-db/decant/internal/server/audit"
 )
 
 func newServeCommand() *cobra.Command {
@@ -19,7 +20,7 @@ func newServeCommand() *cobra.Command {
 		Short: "Offer a folder of SQL reports as downloads and as a web page",
 		Long: `Offer a folder of SQL reports as downloads and as a web page.
 
-Each NAME.sql is served at /reports/NAME.xlsx, .csv, .tsv, .json and .jsonl:
+Each NAME.sql is served at /reports/NAME.xlsx, and likewise in each other format:
 
   -- title: Orders
   -- param: since date = 2024-01-01
@@ -29,7 +30,8 @@ Each NAME.sql is served at /reports/NAME.xlsx, .csv, .tsv, .json and .jsonl:
 
 SIGHUP reloads the reports. Ctrl-C or SIGTERM lets running downloads finish.`,
 		Example: `  decant serve -d shop --reports ./reports
-  decant serve --reports /etc/decant/reports --listen :8443 --token-file token --tls-cert cert.pem --tls-key key.pem`,
+  decant serve --reports /etc/decant/reports --listen :8443 --token-file token --tls-cert cert.pem --tls-key key.pem
+  decant serve --reports ./reports --user-header X-Forwarded-Email --trusted-proxy 127.0.0.1 --audit-log audit.jsonl`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if flags.config.ReportsDir == "" {
@@ -55,6 +57,17 @@ func (f *serveFlags) serve(ctx context.Context, cmd *cobra.Command) error {
 	if err := f.resolve(cmd.ErrOrStderr()); err != nil {
 		return err
 	}
+	var err error
+	if f.config.Users, err = f.users.resolve(ctx); err != nil {
+		return err
+	}
+	if f.auditFile != "" {
+		if f.config.Audit, err = audit.Open(f.auditFile); err != nil {
+			return err
+		}
+		defer f.config.Audit.Close()
+	}
+	f.config.Formats = moreFormats()
 	pool, err := f.connection.openPool(ctx, f.config.Downloads.MaxRunning+2)
 	if err != nil {
 		return err
@@ -71,6 +84,9 @@ func (f *serveFlags) serve(ctx context.Context, cmd *cobra.Command) error {
 		f.config.Collectors = append(f.config.Collectors, results)
 	}
 	srv, err := server.New(ctx, f.config)
+	if errors.Is(err, server.ErrNoUsers) {
+		return withHint(err, "Sign people in with --oidc-issuer, or take them from a proxy with --user-header.")
+	}
 	if err != nil {
 		return err
 	}
@@ -89,7 +105,7 @@ func (f *serveFlags) serve(ctx context.Context, cmd *cobra.Command) error {
 	}()
 	err = srv.Serve(ctx, f.listening)
 	if errors.Is(err, server.ErrOpenToAll) {
-		return withHint(err, "Set DECANT_TOKEN or --token-file, or give --allow-anonymous if something else controls access.")
+		return withHint(err, "Set DECANT_TOKEN or --token-file, sign people in with --oidc-issuer or --user-header, or give --allow-anonymous if something else controls access.")
 	}
 	if errors.Is(err, syscall.EADDRINUSE) {
 		return withHint(err, "Choose another port, as in --listen 127.0.0.1:8081.")

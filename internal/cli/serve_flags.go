@@ -8,9 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"math"
-	"os"
 	"runtime"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -25,11 +23,13 @@ const defaultListenAddr = "127.0.0.1:8080"
 type serveFlags struct {
 	connection connectionFlags
 	store      storeFlags
+	users      userFlags
 	config     server.Config
 	listening  server.Listening
 
 	tokenFile, certFile, keyFile string
 	maxMemory, maxDisk           string
+	auditFile                    string
 	logFormat                    string
 }
 
@@ -45,6 +45,8 @@ func (f *serveFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&access.Hosts, "allow-host", nil, "on loopback, also answer to the host `NAME`, as behind a proxy")
 	flags.StringVar(&f.certFile, "tls-cert", "", "serve HTTPS with the certificate in `FILE`")
 	flags.StringVar(&f.keyFile, "tls-key", "", "the `FILE` of that certificate's key")
+	f.users.register(flags)
+	flags.StringVar(&f.auditFile, "audit-log", "", "add a JSON line to `FILE` for each sign-in, refusal, preview and download")
 
 	limits := &f.config.Downloads
 	flags.IntVar(&limits.MaxRunning, "max-running", max(runtime.NumCPU(), 4), "how many queries run at once")
@@ -105,19 +107,9 @@ func (f *serveFlags) resolveLimits() error {
 	return nil
 }
 
-func (f *serveFlags) resolveToken() error {
-	token := os.Getenv("DECANT_TOKEN")
-	if f.tokenFile != "" {
-		content, err := os.ReadFile(f.tokenFile)
-		if err != nil {
-			return err
-		}
-		if token = string(content); strings.TrimSpace(token) == "" {
-			return fmt.Errorf("%s holds no token", f.tokenFile)
-		}
-	}
-	f.listening.Access.Token = strings.TrimSpace(token)
-	return nil
+func (f *serveFlags) resolveToken() (err error) {
+	f.listening.Access.Token, err = readSecret(f.tokenFile, "DECANT_TOKEN", "token")
+	return err
 }
 
 func (f *serveFlags) resolveTLS() error {

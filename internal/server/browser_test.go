@@ -96,9 +96,9 @@ func TestThePagesInABrowser(t *testing.T) {
 	b := openTab(t)
 
 	t.Run("a click downloads a workbook of the chosen rows", func(t *testing.T) {
-		b.do(t, chromedp.Navigate(shop.url),
-			chromedp.SendKeys(chromedp.CSS(`[name=status]`), "paid"),
-			chromedp.Click(chromedp.CSS(`[aria-label=Orders] [value=xlsx]`)))
+		b.do(t, chromedp.Navigate(shop.url))
+		b.follow(t, chromedp.Click(chromedp.CSS(`[href$="/orders"]`)))
+		b.do(t, chromedp.SendKeys(chromedp.CSS(`[name=status]`), "paid"), chromedp.Click(chromedp.CSS(`[value=xlsx]`)))
 		workbook, err := excelize.OpenReader(strings.NewReader(string(b.downloaded(t, "orders.xlsx"))))
 		must(t, err)
 		defer workbook.Close()
@@ -109,7 +109,7 @@ func TestThePagesInABrowser(t *testing.T) {
 		if len(rows) != paid+1 || rows[paid][3] != "paid" {
 			t.Errorf("the workbook has %d rows, and the table %d paid orders", len(rows), paid)
 		}
-		b.want(t, `location.pathname + $("[name=status]").value`, "/paid")
+		b.want(t, `location.pathname + $("[name=status]").value`, "/reports/orderspaid")
 	})
 
 	t.Run("the keyboard alone previews and downloads", func(t *testing.T) {
@@ -122,7 +122,7 @@ func TestThePagesInABrowser(t *testing.T) {
 		b.follow(t, chromedp.KeyEvent("hello"+kb.Enter))
 		b.want(t, `$("td").textContent`, "hello")
 
-		b.do(t, chromedp.KeyEvent(strings.Repeat(kb.Tab, 8)))
+		b.do(t, chromedp.Focus(chromedp.CSS(`[name=say]`)), chromedp.KeyEvent(strings.Repeat(kb.Tab, 3)))
 		b.want(t, "focused.textContent", "CSV")
 		b.do(t, chromedp.KeyEvent(kb.Enter))
 		if got := strings.Fields(string(b.downloaded(t, "echo.csv"))); len(got) != 2 || got[1] != "hello" {
@@ -131,7 +131,7 @@ func TestThePagesInABrowser(t *testing.T) {
 	})
 
 	t.Run("an error is beside its field, which has the focus", func(t *testing.T) {
-		b.do(t, chromedp.Navigate(shop.url), chromedp.SetValue(chromedp.CSS(`[name=least_order]`), "a lot"))
+		b.do(t, chromedp.Navigate(shop.url+"/reports/top-customers"), chromedp.SetValue(chromedp.CSS(`[name=least_order]`), "a lot"))
 		b.follow(t, chromedp.Click(chromedp.CSS(`[aria-label="Top customers"] [value=xlsx]`)))
 		b.want(t, "[focused.name, focused.value, focused.ariaInvalid]", "least_order,a lot,true")
 		b.want(t, "focused.ariaDescribedByElements[0].textContent", "Least order must be a number, such as 12.50.")
@@ -147,13 +147,13 @@ func TestThePagesInABrowser(t *testing.T) {
 	})
 
 	t.Run("a download that fails returns to the form", func(t *testing.T) {
-		b.do(t, chromedp.Navigate(odd.url))
+		b.do(t, chromedp.Navigate(odd.url+"/reports/broken"))
 		b.follow(t, chromedp.Click(chromedp.CSS(`[aria-label=broken] [value=csv]`)))
 		b.want(t, `[$("h1").textContent, $("[role=alert]").textContent]`, "broken,The download failed. The server's log says why.")
 	})
 
 	t.Run("markup stays text", func(t *testing.T) {
-		b.do(t, chromedp.Navigate(odd.url+"/reports/markup"))
+		b.do(t, chromedp.Navigate(odd.url+"/reports/markup?_as=preview"))
 		for _, place := range []string{`$("h1").textContent`, `$(".lead").textContent`, `$("input").value`, `$("th").textContent`, `$("td").textContent`} {
 			b.want(t, place, markup)
 		}
@@ -173,8 +173,8 @@ func TestThePagesInABrowser(t *testing.T) {
 		odd.beginGated("decant_queries_running 1")
 		for device, size := range map[string][2]int64{"desktop": {1280, 800}, "phone": {375, 740}} {
 			for page, url := range map[string]string{
-				"index": shop.url, "report": shop.url + "/reports/orders", "fault": shop.url + "/reports/top-customers?how_many=ten",
-				"missing": shop.url + "/reports/gone", "failure": odd.url + "/reports/broken", "status": odd.url + "/status",
+				"index": shop.url, "report": shop.url + "/reports/orders?_as=preview", "fault": shop.url + "/reports/top-customers?how_many=ten",
+				"missing": shop.url + "/reports/gone", "failure": odd.url + "/reports/broken?_as=preview", "status": odd.url + "/status",
 			} {
 				b.do(t, chromedp.EmulateViewport(size[0], size[1]), chromedp.Navigate(url))
 				b.want(t, "document.documentElement.scrollWidth <= innerWidth", "true")

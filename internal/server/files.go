@@ -1,84 +1,139 @@
 package server
 
 import (
+	"crypto/rand"
+	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
+	"github.com/jackc/pgerrcode"
+
 	"github.com/decant-db/decant"
 	"github.com/decant-db/decant/download"
+	"github.com/decant-db/decant/format/xlsx"
+	"github.com/decant-db/decant/internal/pg/sqlstate"
+	"github.com/decant-db/decant/internal/server/audit"
+	"github.com/decant-db/decant/internal/server/report"
 )
-
-// serveReport answers with a file if the name has an ending, and otherwise
-// with the report's page.
-func (s *Server) serveReport(w http.ResponseWriter, r *http.Request) {
-	if strings.Contains(r.PathValue("file"), ".") {
-		s.serveFile(w, r)
-	} else {
-		s.showReport(w, r)
-	}
-}
-
-func (s *Server) serveFile(w http.ResponseWriter, r *http.Request) {
-	t := &transfer{ResponseWriter: w, wantsPage: strings.Contains(r.Header.Get("Accept"), "text/html")}
-	defer s.transfers.remove(t)
-	s.downloads.Handler(func(r *http.Request) (download.File, error) {
-		file, err := s.chooseFile(r)
-		if err == nil {
-			t.name, t.source, file.Source = file.Name+"."+string(file.Format), file.Source, t
-			s.transfers.add(t)
-		}
-		return file, err
-	}).ServeHTTP(t, r)
-	if t.refusal != nil {
-		s.showRefusal(w, r, t.refusal)
-	}
-}
-
-func (s *Server) chooseFile(r *http.Request) (download.File, error) {
-	report := s.requested(r)
-	if report == nil {
-		return download.File{}, &download.Error{Status: http.StatusNotFound, Message: "There is no such report."}
-	}
-	_, ending, _ := strings.Cut(r.PathValue("file"), ".")
-	format, err := decant.ParseFormat(ending)
-	if err != nil {
-		return download.File{}, &download.Error{Status: http.StatusNotFound, Message: err.Error()}
-	}
-	values, err := url.ParseQuery(r.URL.RawQuery)
-	if err != nil {
-		return download.File{}, &download.Error{Status: http.StatusBadRequest, Message: badQueryString}
-	}
-	values.Del(rawField)
-	query, faults := report.Bind(values)
-	if faults != nil {
-		return download.File{}, &download.Error{Status: http.StatusBadRequest, Message: strings.Join(faults.Sentences(), "\n")}
-	}
-	return download.File{
-		Source:  query.Source,
-		Format:  format,
-		Name:    report.Name,
-		Options: &decant.ExportOptions{Columns: report.Columns},
-		MaxAge:  report.MaxAge,
-		Key:     query.Key,
-	}, nil
-}
 
 // rawField belongs to the download handler. No parameter can have its name.
 const rawField = "raw"
 
-// badQueryString is an error and not a parameter left out, which would pass for
-// its default.
-const badQueryString = "The parameters in the URL cannot be read. Escape characters such as % and ; in their values."
+var (
+	errNoReport = &download.Error{Status: http.StatusNotFound, Message: "There is no such report."}
+	// A parameter that cannot be read is not left out, as it would pass for its default.
+	errQueryString = &download.Error{Status: http.StatusBadRequest, Message: "The parameters in the URL cannot be read. Escape characters such as % and ; in their values."}
+	errDenied      = &download.Error{Status: http.StatusForbidden, Message: "Your role in the database may not read this report."}
+)
 
-// observe logs and counts a download. Parameters are left out, as they may be
-// personal.
+func (s *Server) serveFile(w http.ResponseWriter, r *http.Request) {
+	if s.servePrepared(w, r) {
+		return
+	}
+	t := &transfer{ResponseWriter: w, wantsPage: wantsPage(r), report: s.requested(r)}
+	defer s.transfers.remove(t)
+	s.downloads.Handler(func(r *http.Request) (download.File, error) { return s.chooseFile(r, t) }).ServeHTTP(t, t.attach(r))
+	if t.refusal != nil {
+		s.showRefusal(w, r, t)
+	}
+}
+
+func (s *Server) chooseFile(r *http.Request, t *transfer) (download.File, error) {
+	if t.report == nil {
+		return download.File{}, errNoReport
+	}
+	_, ending, _ := strings.Cut(r.PathValue("file"), ".")
+	format, err := s.formatNamed(t.report, ending)
+	if err != nil {
+		return download.File{}, err
+	}
+	values, err := parameters(r, rawField)
+	if err != nil {
+		return download.File{}, err
+	}
+	if err := s.lookUp(r, t.report); err != nil {
+		return download.File{}, err
+	}
+	query, faults := t.report.Bind(values)
+	if faults != nil {
+		t.faults = faults
+		return download.File{}, &download.Error{Status: http.StatusBadRequest, Message: strings.Join(faults.Sentences(), "\n")}
+	}
+	return s.begin(r, t, query, format)
+}
+
+// parameters returns a request's query without the pages' own fields, and
+// without any others that are named.
+func parameters(r *http.Request, without ...string) (url.Values, error) {
+	values, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return nil, errQueryString
+	}
+	for _, field := range append(without, ticketField, hopField) {
+		values.Del(field)
+	}
+	return values, nil
+}
+
+// lookUp works out a report's choices and defaults, under the limits of any query.
+func (s *Server) lookUp(r *http.Request, report *report.Report) error {
+	if !report.HasLookups() {
+		return nil
+	}
+	return s.explain(s.downloads.DoFor(r.Context(), clientOf(r), report.LookUp))
+}
+
+// begin records that a download starts, and returns its file. Without the record
+// there is no file.
+func (s *Server) begin(r *http.Request, t *transfer, query report.Query, format decant.Format) (download.File, error) {
+	entry := newEntry(r, audit.Start, audit.Started)
+	entry.ID, entry.Parameters, entry.Format = rand.Text(), query.Values, string(format)
+	if err := s.record(entry); err != nil {
+		return download.File{}, err
+	}
+	t.entry, t.source, t.explain = &entry, query.Source, s.explain
+	s.transfers.add(t)
+	opts := t.report.Options
+	opts.Formats = s.config.Formats
+	return download.File{
+		Source: t, Format: format, Name: t.report.Name, Options: &opts,
+		MaxAge: t.report.MaxAge, Key: query.Key, Client: clientOf(r),
+	}, nil
+}
+
+// explain gives a query's error the answer that it calls for, if that is not
+// the usual one.
+func (s *Server) explain(err error) error {
+	if len(s.config.Users.Roles) > 0 && sqlstate.Of(err) == pgerrcode.InsufficientPrivilege {
+		return fmt.Errorf("%w (%w)", errDenied, err)
+	}
+	return err
+}
+
+// answerFor returns what a page says of a download that failed.
+func answerFor(r *report.Report, err error) *download.Error {
+	answer := *download.Answer(err)
+	if errors.Is(err, xlsx.ErrCellTooLong) {
+		answer.Message = "A value is too long for a cell in Excel, which holds 32,767 characters. CSV has no such limit, so download that."
+		if r.HasManySheets() {
+			answer.Message = "A value is too long for a cell in Excel, which holds 32,767 characters. Ask the report's author to shorten it."
+		}
+	}
+	return &answer
+}
+
+// observe logs, counts and records a download that has ended. The log leaves
+// parameters out, as they may be personal.
 func (s *Server) observe(r *http.Request, o download.Outcome) {
-	name, _, _ := strings.Cut(r.PathValue("file"), ".")
-	if wasServed := o.Name != ""; !wasServed && s.requested(r) == nil {
-		name = "" // a client must not be able to make up labels
+	t := transferOf(r.Context())
+	t.err = o.Err
+	name := "" // a client must not be able to make up labels
+	if t.report != nil {
+		name = t.report.Name
 	}
 	s.metrics.observe(name, o)
 
@@ -92,4 +147,16 @@ func (s *Server) observe(r *http.Request, o download.Outcome) {
 		level, attrs = slog.LevelWarn, append(attrs, slog.String("error", o.Err.Error()))
 	}
 	s.config.Log.LogAttrs(r.Context(), level, "download", attrs...)
+
+	if t.entry == nil {
+		s.recordRefusal(r, o.Status, fmt.Sprint(o.Err))
+		return
+	}
+	s.recordEnd(*t.entry, o.Status, o.Rows, o.Err)
+}
+
+// recordEnd follows the entry for the start of a download with that for its end.
+func (s *Server) recordEnd(start audit.Entry, status int, rows int64, err error) {
+	start.Event = audit.Download
+	_ = s.record(ended(start, status, rows, err)) // it is too late to refuse
 }

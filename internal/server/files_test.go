@@ -57,7 +57,7 @@ func TestABadRequestGetsAStatusAndNeitherAFileNorSQL(t *testing.T) {
 		{"/reports/numbers?up_to=%zz", 400, "cannot be read"},
 		{"/reports/echo.csv", 400, `"say" needs a value`},
 		{"/reports/broken.xlsx", 500, "log says why"},
-		{"/reports/broken", 500, "The report failed"},
+		{"/reports/broken?_as=preview", 500, "The report failed"},
 	} {
 		got := f.get(c.path).want(t, c.status, c.text)
 		if got.header.Get("Content-Disposition") != "" || strings.Contains(got.body, "secret_column") || strings.Contains(got.body, "division") {
@@ -107,7 +107,7 @@ func TestEachDownloadIsLoggedOnceAndCounted(t *testing.T) {
 
 	f.get("/reports/made-up.csv")
 	f.get("/reports/broken.csv")
-	f.get("/reports/numbers") // a preview
+	f.get("/reports/numbers?_as=preview")
 	if n := len(f.logged("download", 3)); n != 3 || strings.Contains(f.log.String(), "personal") {
 		t.Errorf("the log is:\n%s", &f.log)
 	}

@@ -1,24 +1,32 @@
 package server
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"net/url"
 	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/decant-db/decant/format"
+	"github.com/decant-db/decant/internal/codec"
 	"github.com/decant-db/decant/internal/server/report"
 )
+
+// maxCheckboxes is the most choices of a list that get a checkbox each.
+const maxCheckboxes = 20
 
 // A form is a report's parameters as a page shows them.
 type form struct {
 	*report.Report
 	Action string
 	Fields []field
+	// Formats has a button for each download. The first is the main one.
+	Formats []*codec.Spec
 	// Problems are the faults that belong to no field.
 	Problems []string
 	// Age says in words how old a download may be, or is empty.
@@ -26,35 +34,41 @@ type form struct {
 }
 
 type field struct {
-	report.Param
-	ID, Label, Value string
-	// Input is the type of the HTML input, or "choice" for yes and no.
-	Input    string
+	Name, ID, Label string
+	// Control is select, checkboxes, multiple or textarea, or else the type of
+	// an HTML input.
+	Control string
+	// Keyboard is the inputmode, if it is not that for text.
+	Keyboard string
+	Value    string
+	Options  []option
+	// Hint stands beside the label.
+	Hint string
+	// Shown is the value in words.
+	Shown    string
 	Required bool
 	Fault    string
 	Focus    bool // it is the first at fault
 }
 
-// wallClock matches what a browser's date and time picker can show.
-var wallClock = regexp.MustCompile(`^(\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d)?)?$`)
+type option struct {
+	report.Choice
+	Selected bool
+}
 
-func newForm(root string, r *report.Report, values url.Values, faults report.Faults) form {
+func newForm(root string, r *report.Report, formats []format.Descriptor, values url.Values, faults report.Faults) form {
 	f := form{Report: r, Action: root + "reports/" + url.PathEscape(r.Name)}
+	for _, descriptor := range formats {
+		f.Formats = append(f.Formats, codec.Of(descriptor))
+	}
 	if r.MaxAge > 0 {
 		f.Age = inWords(r.MaxAge)
 	}
 	faults = maps.Clone(faults)
 	focused := false
 	for _, p := range r.Params {
-		label := strings.ReplaceAll(p.Name, "_", " ")
-		field := field{
-			Param: p, ID: r.Name + "." + p.Name, Label: strings.ToUpper(label[:1]) + label[1:], Value: p.Default,
-			Required: p.Default == "" && !p.Optional, Fault: faults[p.Name],
-		}
-		if given := values.Get(p.Name); given != "" {
-			field.Value = given
-		}
-		field.chooseInput()
+		field := newField(r, &p, values[p.Name])
+		field.Fault = faults[p.Name]
 		field.Focus = field.Fault != "" && !focused
 		focused = focused || field.Focus
 		delete(faults, p.Name)
@@ -76,19 +90,75 @@ func inWords(d time.Duration) string {
 	}
 }
 
-// chooseInput gives a field a picker, unless that would hide its value.
-func (f *field) chooseInput() {
-	f.Input = "text"
+var (
+	// wallClock matches what a browser's date and time picker can show.
+	wallClock = regexp.MustCompile(`^(\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d)?)?$`)
+	keyboards = map[string]string{"integer": "numeric", "bigint": "numeric", "numeric": "decimal"}
+	yesOrNo   = []report.Choice{{Value: "true", Label: "Yes"}, {Value: "false", Label: "No"}}
+)
+
+func newField(r *report.Report, p *report.Param, given []string) field {
+	label := strings.ReplaceAll(p.Name, "_", " ")
+	f := field{
+		Name: p.Name, ID: r.Name + "." + p.Name, Label: strings.ToUpper(label[:1]) + label[1:],
+		Control: "text", Required: len(p.Default) == 0 && !p.Optional,
+	}
+	values, unreadable := p.Read(given)
+	if unreadable != nil {
+		values = given // so that they can be put right
+	} else if len(values) == 0 {
+		values = p.Default
+	}
+	f.Value, f.Shown = strings.Join(values, "\n"), strings.Join(values, ", ")
+
+	var hints []string
+	if p.Optional && len(p.Default) == 0 {
+		hints = append(hints, "optional")
+	}
+	// A picker is not used where it would hide the value.
 	switch {
-	case f.Type == "boolean":
-		f.Input = "choice"
-		if b, err := strconv.ParseBool(strings.TrimSpace(f.Value)); err == nil {
-			f.Value = strconv.FormatBool(b)
+	case p.HasChoices():
+		f.offer(p, p.Choices, values, "Any")
+	case p.Type == "boolean":
+		f.offer(p, yesOrNo, values, "Either")
+	case p.List:
+		f.Control, hints = "textarea", append(hints, "one on each line")
+	case p.Type == "date" && unreadable == nil:
+		f.Control = "date"
+	case strings.HasPrefix(p.Type, "timestamp") && wallClock.MatchString(f.Value) && unreadable == nil:
+		f.Control = "datetime-local"
+	default:
+		f.Keyboard = keyboards[p.Type]
+	}
+	if p.Type == "timestamptz" {
+		hints = append(hints, "in "+r.Zone)
+	}
+	f.Hint = strings.Join(hints, ", ")
+	return f
+}
+
+// offer makes the field a choice. Unset is what leaving an optional one empty means.
+func (f *field) offer(p *report.Param, choices []report.Choice, values []string, unset string) {
+	var labels []string
+	for _, choice := range choices {
+		selected := slices.ContainsFunc(values, func(value string) bool { return p.Equal(value, choice.Value) })
+		if selected {
+			labels = append(labels, choice.Label)
 		}
-	case f.Fault != "" && f.Value != "":
-	case f.Type == "date":
-		f.Input, f.Value = "date", strings.TrimSpace(f.Value)
-	case strings.HasPrefix(f.Type, "timestamp") && wallClock.MatchString(f.Value):
-		f.Input = "datetime-local"
+		f.Options = append(f.Options, option{choice, selected})
+	}
+	f.Shown = cmp.Or(strings.Join(labels, ", "), f.Shown)
+
+	switch {
+	case p.List && len(choices) <= maxCheckboxes:
+		f.Control = "checkboxes"
+	case p.List:
+		f.Control = "multiple"
+	case p.Optional && len(p.Default) == 0:
+		f.Control, f.Options = "select", slices.Insert(f.Options, 0, option{Choice: report.Choice{Label: unset}})
+	case len(labels) == 0:
+		f.Control, f.Options = "select", slices.Insert(f.Options, 0, option{Choice: report.Choice{Label: "Choose…"}})
+	default:
+		f.Control = "select"
 	}
 }

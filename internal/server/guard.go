@@ -14,15 +14,16 @@ import (
 )
 
 // ErrOpenToAll is wrapped by the error for an address that other machines can
-// reach, when there is no token and anonymous access was not asked for.
+// reach, when there is neither a token nor a sign-in, and anonymous access was
+// not asked for.
 var ErrOpenToAll = errors.New("anyone who can reach it could download every report")
 
 // Access says who may use a Server.
 type Access struct {
 	// Token, if set, is needed as a Bearer token, or as the password of Basic
-	// authentication with any user name.
+	// authentication with any user name. Where there are Users, it is one more.
 	Token string
-	// Anonymous allows an address other than loopback with no Token.
+	// Anonymous allows an address other than loopback with no Token and no Users.
 	Anonymous bool
 	// Hosts are the names, besides this machine's own, that a request to a
 	// loopback address may have in its Host header.
@@ -33,13 +34,23 @@ type Access struct {
 type guard struct {
 	Access
 	loopback bool
+	policy   string // for Content-Security-Policy
 }
 
-func newGuard(access Access, addr net.Addr) (*guard, error) {
+func newGuard(access Access, users *Users, addr net.Addr) (*guard, error) {
 	tcp, _ := addr.(*net.TCPAddr)
 	g := &guard{Access: access, loopback: tcp != nil && tcp.IP.IsLoopback()}
-	if !g.loopback && access.Token == "" && !access.Anonymous {
+	if !g.loopback && access.Token == "" && !users.known() && !access.Anonymous {
 		return nil, fmt.Errorf("%s is not a loopback address, so %w", addr, ErrOpenToAll)
+	}
+	if users.Provider != nil {
+		g.Hosts = append(slices.Clip(g.Hosts), users.Provider.Origin().Hostname())
+	}
+	g.policy = "default-src 'none'; style-src 'self' " + styleHash + "; img-src 'self'; base-uri 'none'; frame-ancestors 'none'"
+	// A form that is sent after its session has ended is redirected to the
+	// sign-in, through hosts that are not known here. Browsers would block that.
+	if !users.known() {
+		g.policy += "; form-action 'self'"
 	}
 	return g, nil
 }
@@ -48,23 +59,11 @@ func newGuard(access Access, addr net.Addr) (*guard, error) {
 func (g *guard) checkHost(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
-		header.Set("Content-Security-Policy", "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'")
+		header.Set("Content-Security-Policy", g.policy)
 		header.Set("X-Content-Type-Options", "nosniff")
-		header.Set("Referrer-Policy", "no-referrer")
+		header.Set("Referrer-Policy", "same-origin") // under no-referrer, a POST would not name its origin
 		if !g.allowsHost(r.Host) {
 			http.Error(w, "This server answers only to localhost, and to the names given with --allow-host.", http.StatusMisdirectedRequest)
-			return
-		}
-		next.ServeHTTP(w, r)
-	})
-}
-
-func (g *guard) checkToken(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !g.allowsCredentials(r) {
-			w.Header().Add("WWW-Authenticate", `Basic realm="decant", charset="UTF-8"`)
-			w.Header().Add("WWW-Authenticate", `Bearer realm="decant"`)
-			http.Error(w, "Give the token as a Bearer token, or as the password with any user name.", http.StatusUnauthorized)
 			return
 		}
 		next.ServeHTTP(w, r)
@@ -81,15 +80,18 @@ func (g *guard) allowsHost(hostPort string) bool {
 	return strings.EqualFold(host, "localhost") || slices.ContainsFunc(g.Hosts, func(name string) bool { return strings.EqualFold(host, name) })
 }
 
-func (g *guard) allowsCredentials(r *http.Request) bool {
-	if g.Token == "" {
-		return true
-	}
-	_, given, _ := r.BasicAuth()
-	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		given = token
+// hasToken reports whether there is a token, and the request has it.
+func (g *guard) hasToken(r *http.Request) bool {
+	given, isBearer := bearerToken(r)
+	if !isBearer {
+		_, given, _ = r.BasicAuth()
 	}
 	// Hashes are compared so that the time taken tells nothing of the length.
 	got, want := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(g.Token))
-	return subtle.ConstantTimeCompare(got[:], want[:]) == 1
+	return g.Token != "" && subtle.ConstantTimeCompare(got[:], want[:]) == 1
+}
+
+func bearerToken(r *http.Request) (string, bool) {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	return token, strings.EqualFold(scheme, "Bearer")
 }

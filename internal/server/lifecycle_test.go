@@ -86,7 +86,7 @@ func TestOverloadIsRefusedAndShownOnTheStatusPage(t *testing.T) {
 
 	for _, busy := range []answer{
 		f.get("/reports/numbers.csv"),
-		f.get("/reports/numbers"),
+		f.get("/reports/numbers?_as=preview"),
 		f.get("/reports/numbers.csv?up_to=77", "Accept", "text/html").want(t, http.StatusServiceUnavailable, `value="77"`),
 	} {
 		if busy.want(t, http.StatusServiceUnavailable, "busy").header.Get("Retry-After") == "" {
@@ -140,7 +140,7 @@ func TestServiceResumesAfterTheDatabaseRestarts(t *testing.T) {
 	if f.get("/reports/numbers.csv").want(t, http.StatusServiceUnavailable, "cannot be reached").header.Get("Retry-After") == "" {
 		t.Error("there is no Retry-After")
 	}
-	f.get("/reports/numbers").want(t, http.StatusServiceUnavailable, "cannot be reached")
+	f.get("/reports/numbers?_as=preview").want(t, http.StatusServiceUnavailable, "cannot be reached")
 	f.get("/").want(t, http.StatusOK)
 
 	postgres.Restart()

@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"net/http/pprof"
 	"time"
 
 	"github.com/decant-db/decant/download"
@@ -33,9 +32,10 @@ func (s *Server) Serve(ctx context.Context, l Listening) error {
 	if err != nil {
 		return err
 	}
+	defer s.prepared.close()
 	defer main.Close()
 	if l.PprofAddr != "" {
-		profiles, err := s.listen(ctx, "serving profiles", l.PprofAddr, l, pprofHandler, failed)
+		profiles, err := s.listen(ctx, "serving profiles", l.PprofAddr, l, s.pprofHandler, failed)
 		if err != nil {
 			return err
 		}
@@ -60,7 +60,7 @@ func (s *Server) listen(ctx context.Context, event, addr string, l Listening, ha
 	if err != nil {
 		return nil, err
 	}
-	guard, err := newGuard(l.Access, listener.Addr())
+	guard, err := newGuard(l.Access, &s.config.Users, listener.Addr())
 	if err != nil {
 		_ = listener.Close()
 		return nil, err
@@ -83,12 +83,4 @@ func (s *Server) listen(ctx context.Context, event, addr string, l Listening, ha
 	s.config.Log.Info(event, "url", scheme+"://"+listener.Addr().String()+"/")
 	go func() { failed <- serve(download.Listener(listener)) }()
 	return server, nil
-}
-
-func pprofHandler(guard *guard) http.Handler {
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /debug/pprof/", pprof.Index)
-	mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
-	mux.HandleFunc("GET /debug/pprof/trace", pprof.Trace)
-	return guard.checkHost(guard.checkToken(mux))
 }

@@ -21,7 +21,7 @@ func TestAPreviewShowsTheFirstRowsAndCancelsTheRest(t *testing.T) {
 		t.Error("a form that has not been filled in has a preview or a fault")
 	}
 	f.get("/reports/r?rows=0").want(t, http.StatusOK, "no rows match", ">nothing</th>")
-	f.get("/reports/r?rows=20").want(t, http.StatusOK, "every row", ">null<", ">true<", ">"+strings.Repeat("é", 100)+"…<")
+	f.get("/reports/r?rows=20").want(t, http.StatusOK, "every row", ">null<", ">true<", ">"+strings.Repeat("é", 120)+"… <", ">"+strings.Repeat("é", 2000)+"… <")
 	page := f.get("/reports/r?rows=1000000000000").want(t, http.StatusOK, "the first 20 rows").body
 	if rows := strings.Count(page, "<tr>") - 1; rows != 20 {
 		t.Errorf("the preview has %d rows", rows)
@@ -52,8 +52,8 @@ func TestEachTypeGetsAFieldThatCanShowItsValue(t *testing.T) {
 		-- param: at timestamptz = 2024-01-01
 		-- param: yes boolean = true
 		SELECT @day, @at, @yes`)}).start(t)
-	f.get("/").want(t, http.StatusOK, `type="date" value="2024-01-01"`, `type="datetime-local" value="2024-01-01T00:00:00"`, `"true" selected`, "up to 90 seconds old")
-	f.get("/reports/r?at=2024-01-01T08:30Z&yes=0").want(t, http.StatusOK, `type="text" value="2024-01-01T08:30Z"`, `"false" selected`)
+	f.get("/reports/r").want(t, http.StatusOK, `type="date" value="2024-01-01"`, `type="datetime-local" value="2024-01-01T00:00:00"`, `"true" selected`, "up to 90 seconds old")
+	f.get("/reports/r?at=2024-01-01T08:30Z&yes=0").want(t, http.StatusOK, `type="text" value="2024-01-01T08:30:00Z"`, `"false" selected`)
 	f.get("/reports/r?day=soon").want(t, http.StatusBadRequest, `type="text" value="soon"`, "Day must be a date")
 }
 

@@ -2,53 +2,79 @@ package server
 
 import (
 	"context"
-	"errors"
 	"io"
 	"net/http"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
-	"github.com/decant-db/decant/download"
+	"github.com/decant-db/decant/internal/server/audit"
+	"github.com/decant-db/decant/internal/server/numfmt"
+	"github.com/decant-db/decant/internal/server/report"
 	"github.com/decant-db/decant/table"
 )
 
 const (
 	previewRows = 20
-	// previewCellSize is the most bytes of a value that a preview shows.
-	previewCellSize = 200
+	// previewCellSize is the most bytes of a value that a preview holds.
+	previewCellSize = 4000
+	// A value of more characters than this is folded. One of more than
+	// wrapLength may take several lines.
+	foldLength, wrapLength = 120, 40
 )
 
 // A preview is the first rows of a report, or why there are none to show.
 type preview struct {
-	Columns []previewCell
-	Rows    [][]previewCell
-	// More reports that the report has further rows.
-	More    bool
+	Sheets  []*previewSheet
 	Failure string
 }
 
+type previewSheet struct {
+	Name    string
+	Columns []previewCell
+	Rows    [][]previewCell
+	// More reports that the sheet has further rows.
+	More bool
+}
+
 type previewCell struct {
-	Text         string
-	Null, Number bool
+	// Rest is what follows Text, if the value is folded.
+	Text, Rest string
+	// Cut reports that the value goes on beyond Rest.
+	Cut                bool
+	Null, Number, Wrap bool
 }
 
 // preview runs a report under the limits of a download, and returns the status
-// for its page.
-func (s *Server) preview(ctx context.Context, name string, src table.Source) (*preview, int) {
-	p := new(preview)
-	err := s.downloads.Do(ctx, func(ctx context.Context) error { return p.read(ctx, src) })
-	if err == nil {
-		return p, http.StatusOK
+// for its page. Rows are shown only once the audit log has them.
+func (s *Server) preview(r *http.Request, report *report.Report, query report.Query) (*preview, int) {
+	var sheets []*previewSheet
+	var rows int64
+	err := s.explain(s.downloads.DoFor(r.Context(), clientOf(r), func(ctx context.Context) error {
+		for _, source := range query.Sheets {
+			sheet := new(previewSheet)
+			if err := sheet.read(ctx, report, source); err != nil {
+				return err
+			}
+			sheets, rows = append(sheets, sheet), rows+int64(len(sheet.Rows))
+		}
+		return nil
+	}))
+
+	entry := newEntry(r, audit.Preview, audit.OK)
+	entry.Parameters = query.Values
+	if err != nil {
+		s.config.Log.WarnContext(r.Context(), "preview", "report", report.Name, "error", err)
+		_ = s.record(ended(entry, pageAnswer(err).Status, 0, err))
+	} else if err = s.record(ended(entry, http.StatusOK, rows, nil)); err == nil {
+		return &preview{Sheets: sheets}, http.StatusOK
 	}
-	s.config.Log.WarnContext(ctx, "preview", "report", name, "error", err)
-	if refusal, ok := errors.AsType[*download.Error](err); ok {
-		return &preview{Failure: refusal.Error()}, refusal.Status
-	}
-	return &preview{Failure: "The report failed. The reason is in the server's log."}, http.StatusInternalServerError
+	answer := pageAnswer(err)
+	return &preview{Failure: answer.Message}, answer.Status
 }
 
-func (p *preview) read(ctx context.Context, src table.Source) error {
-	reader, err := open(ctx, src)
+func (p *previewSheet) read(ctx context.Context, report *report.Report, src table.Source) error {
+	reader, err := src.Open(ctx)
 	if err != nil {
 		return err
 	}
@@ -57,9 +83,13 @@ func (p *preview) read(ctx context.Context, src table.Source) error {
 	if err != nil {
 		return err
 	}
-	for _, c := range set.Columns {
+	p.Name = set.Name
+	formats := make([]numfmt.Format, len(set.Columns))
+	for i, c := range set.Columns {
+		heading := report.Heading(set.Name, c.Name)
 		isNumber := c.Kind == table.KindInt || c.Kind == table.KindDecimal || c.Kind == table.KindFloat32 || c.Kind == table.KindFloat64
-		p.Columns = append(p.Columns, previewCell{Text: c.Name, Number: isNumber})
+		p.Columns = append(p.Columns, previewCell{Text: heading, Number: isNumber, Wrap: utf8.RuneCountInString(heading) > wrapLength})
+		formats[i] = numfmt.Parse(report.NumberFormat(set.Name, c.Name))
 	}
 	for {
 		row, err := reader.Next()
@@ -71,19 +101,27 @@ func (p *preview) read(ctx context.Context, src table.Source) error {
 		}
 		cells := make([]previewCell, len(row))
 		for i, v := range row {
-			cells[i] = previewCell{Text: previewText(v), Null: v.IsNull(), Number: p.Columns[i].Number}
+			cells[i] = newPreviewCell(v, formats[i])
+			cells[i].Number = p.Columns[i].Number
 		}
 		p.Rows = append(p.Rows, cells)
 	}
 }
 
-func previewText(v table.Value) string {
-	if v.Kind() == table.KindBool {
-		return strconv.FormatBool(v.Bool())
+func newPreviewCell(v table.Value, format numfmt.Format) previewCell {
+	cell := previewCell{Null: v.IsNull()}
+	text, formatted := format.Apply(v)
+	switch {
+	case formatted:
+	case v.Kind() == table.KindBool:
+		text = strconv.FormatBool(v.Bool())
+	default:
+		plain := v.AppendTo(nil)
+		cell.Cut = len(plain) > previewCellSize
+		text = strings.ToValidUTF8(string(plain[:min(len(plain), previewCellSize)]), "")
 	}
-	text := v.AppendTo(nil)
-	if len(text) > previewCellSize {
-		return strings.ToValidUTF8(string(text[:previewCellSize]), "") + "…"
-	}
-	return string(text)
+	characters := []rune(text)
+	fold := min(len(characters), foldLength)
+	cell.Text, cell.Rest, cell.Wrap = string(characters[:fold]), string(characters[fold:]), len(characters) > wrapLength
+	return cell
 }

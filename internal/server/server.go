@@ -6,15 +6,14 @@ import (
 	"context"
 	"io/fs"
 	"log/slog"
-	"net/http"
-	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/decant-db/decant/download"
+	"github.com/decant-db/decant/format"
+	"github.com/decant-db/decant/internal/server/audit"
 	"github.com/decant-db/decant/internal/server/report"
 )
 
@@ -26,6 +25,11 @@ type Config struct {
 	// Reports holds the .sql files, and ReportsDir names it in errors.
 	Reports    fs.FS
 	ReportsDir string
+	// Formats are offered beside those of decant.Formats.
+	Formats []format.Descriptor
+	Users   Users
+	// Audit may be nil. The Server reopens it on a reload, and does not close it.
+	Audit *audit.Log
 	// Downloads sets the limits. The Server supplies Observe.
 	Downloads download.Options
 	Log       *slog.Logger
@@ -39,6 +43,7 @@ type Server struct {
 	reports   atomic.Pointer[[]*report.Report]
 	downloads *download.Manager
 	transfers transfers
+	prepared  preparedFiles
 	metrics   *metrics
 	health    health
 	started   time.Time
@@ -46,6 +51,7 @@ type Server struct {
 
 // New loads and prepares the reports.
 func New(ctx context.Context, config Config) (*Server, error) {
+	config.Database.KnowsUsers, config.Database.Roles = config.Users.known(), config.Users.Roles
 	s := &Server{config: config, started: time.Now()}
 	if err := s.load(ctx); err != nil {
 		return nil, err
@@ -61,7 +67,8 @@ func New(ctx context.Context, config Config) (*Server, error) {
 }
 
 func (s *Server) load(ctx context.Context) error {
-	reports, err := report.Load(ctx, &s.config.Database, s.config.Reports, s.config.ReportsDir)
+	warn := func(warning error) { s.config.Log.Warn(warning.Error()) }
+	reports, err := report.Load(ctx, &s.config.Database, s.config.Reports, s.config.ReportsDir, warn)
 	if err == nil {
 		s.reports.Store(&reports)
 	}
@@ -72,8 +79,12 @@ func (s *Server) load(ctx context.Context) error {
 const reloadTimeout = time.Minute
 
 // Reload reads the reports again, and logs the outcome. If any has a mistake,
-// the old set stays. Downloads in progress are not disturbed.
+// the old set stays. Downloads in progress are not disturbed. It also
+// reopens the audit log, which may have been rotated.
 func (s *Server) Reload(ctx context.Context) {
+	if err := s.config.Audit.Reopen(); err != nil {
+		s.config.Log.Error("the old audit log stays open", "error", err)
+	}
 	ctx, cancel := context.WithTimeout(ctx, reloadTimeout)
 	defer cancel()
 	if err := s.load(ctx); err != nil {
@@ -83,29 +94,4 @@ func (s *Server) Reload(ctx context.Context) {
 	}
 	s.metrics.reloads.WithLabelValues("ok").Inc()
 	s.config.Log.Info("reloaded", "reports", len(*s.reports.Load()))
-}
-
-// requested returns the report that a request's path names, or nil.
-func (s *Server) requested(request *http.Request) *report.Report {
-	name, _, _ := strings.Cut(request.PathValue("file"), ".")
-	reports := *s.reports.Load()
-	if i := slices.IndexFunc(reports, func(r *report.Report) bool { return r.Name == name }); i >= 0 {
-		return reports[i]
-	}
-	return nil
-}
-
-// handler returns the routes. All but /healthz need the token, if there is one.
-func (s *Server) handler(guard *guard) http.Handler {
-	private := http.NewServeMux()
-	private.HandleFunc("GET /{$}", s.showIndex)
-	private.HandleFunc("GET /reports/{file}", s.serveReport)
-	private.HandleFunc("GET /status", s.showStatus)
-	private.Handle("GET /metrics", s.metrics.handler)
-	private.HandleFunc("GET /assets/{file}", serveAsset)
-
-	mux := http.NewServeMux()
-	mux.Handle("GET /healthz", &s.health)
-	mux.Handle("/", guard.checkToken(private))
-	return guard.checkHost(mux)
 }

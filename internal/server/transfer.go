@@ -3,17 +3,15 @@ package server
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"net/http"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgconn"
-
 	"github.com/decant-db/decant/download"
+	"github.com/decant-db/decant/internal/server/audit"
+	"github.com/decant-db/decant/internal/server/report"
 	"github.com/decant-db/decant/table"
 )
 
@@ -24,32 +22,53 @@ const maxListed = 50
 // download handler, as its source and as its response, to see how far it is.
 type transfer struct {
 	http.ResponseWriter
-	name   string
-	source table.Source
 	// wantsPage holds an error answer back, in refusal, to be shown as a page.
 	wantsPage bool
 	refusal   *download.Error
 
+	report *report.Report // nil if the request names none
+	faults report.Faults
+	// These are set once the download has begun.
+	entry   *audit.Entry
+	source  table.Source
+	explain func(error) error
+
+	err                error // how it ended
 	querying, answered atomic.Bool
 }
 
+type transferKey struct{}
+
+// attach returns the request to give the download handler, so that the transfer
+// is at hand when it reports the outcome.
+func (t *transfer) attach(r *http.Request) *http.Request {
+	return r.WithContext(context.WithValue(r.Context(), transferKey{}, t))
+}
+
+func transferOf(ctx context.Context) *transfer { return ctx.Value(transferKey{}).(*transfer) }
+
 func (t *transfer) Open(ctx context.Context) (table.Reader, error) {
-	reader, err := open(ctx, t.source)
+	reader, err := t.source.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
 	t.querying.Store(true)
-	return &closeWatcher{reader, &t.querying}, nil
+	return &transferReader{reader, t}, nil
 }
 
-type closeWatcher struct {
+type transferReader struct {
 	table.Reader
-	isOpen *atomic.Bool
+	transfer *transfer
 }
 
-func (w *closeWatcher) Close() error {
-	defer w.isOpen.Store(false)
-	return w.Reader.Close()
+func (r *transferReader) NextSet() (table.Set, error) {
+	set, err := r.Reader.NextSet()
+	return set, r.transfer.explain(err)
+}
+
+func (r *transferReader) Close() error {
+	defer r.transfer.querying.Store(false)
+	return r.Reader.Close()
 }
 
 func (t *transfer) WriteHeader(status int) {
@@ -84,17 +103,6 @@ func (t *transfer) state() string {
 	}
 }
 
-var errNoDatabase = &download.Error{Status: http.StatusServiceUnavailable, Message: "The database cannot be reached. Try again shortly."}
-
-// open opens a report's source, and tells the client if trying again may help.
-func open(ctx context.Context, source table.Source) (table.Reader, error) {
-	reader, err := source.Open(ctx)
-	if _, unreachable := errors.AsType[*pgconn.ConnectError](err); unreachable && ctx.Err() == nil {
-		return nil, fmt.Errorf("%w (%w)", errNoDatabase, err)
-	}
-	return reader, err
-}
-
 // transfers is the set of downloads in progress. Its zero value is empty.
 type transfers struct {
 	started sync.Map // *transfer to time.Time
@@ -108,12 +116,18 @@ type transferStatus struct {
 func (ts *transfers) add(t *transfer)    { ts.started.Store(t, time.Now()) }
 func (ts *transfers) remove(t *transfer) { ts.started.Delete(t) }
 
-func (ts *transfers) oldest() []transferStatus {
-	var list []transferStatus
+// oldest lists the downloads of the reports that a user may know of, and says
+// whether it left any of those out.
+func (ts *transfers) oldest(visible []*report.Report) (list []transferStatus, more bool) {
+	names := make(map[string]bool, len(visible))
+	for _, r := range visible {
+		names[r.Name] = true
+	}
 	for key, started := range ts.started.Range {
-		t := key.(*transfer)
-		list = append(list, transferStatus{t.name, t.state(), time.Since(started.(time.Time)).Round(100 * time.Millisecond)})
+		if t := key.(*transfer); names[t.report.Name] {
+			list = append(list, transferStatus{t.report.Name + "." + t.entry.Format, t.state(), time.Since(started.(time.Time)).Round(100 * time.Millisecond)})
+		}
 	}
 	slices.SortFunc(list, func(a, b transferStatus) int { return cmp.Compare(b.Elapsed, a.Elapsed) })
-	return list[:min(len(list), maxListed)]
+	return list[:min(len(list), maxListed)], len(list) > maxListed
 }

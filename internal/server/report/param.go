@@ -3,27 +3,50 @@ package report
 import (
 	"errors"
 	"fmt"
+	"math/big"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
 )
 
-// maxValueSize is the most bytes that a parameter's value may have.
-const maxValueSize = 4096
+const (
+	// maxValueSize is the most bytes that a parameter's value may have.
+	maxValueSize = 4096
+	// maxListSize is the most values that a list may have.
+	maxListSize = 1000
+)
 
-// A Param is a value that a report asks for.
+// A Param is a value, or a list of values, that a report asks for.
 type Param struct {
 	Name string
-	// Type is the SQL type to which the value is cast.
+	// Type is the SQL type to which each value is cast.
 	Type string
+	List bool
 	// Default stands in for an empty value. If it is empty too, the value is
 	// NULL when Optional is set, and is otherwise required.
-	Default  string
+	Default  []string
 	Optional bool
+	// Choices are the only values allowed, if the parameter HasChoices.
+	Choices []Choice
 
-	line int
+	line                       int
+	choicesQuery, defaultQuery *lookup // or nil
+}
+
+// A Choice is a value, and what people see of it.
+type Choice struct{ Value, Label string }
+
+// HasChoices reports whether a query lists the values that are allowed.
+func (p *Param) HasChoices() bool { return p.choicesQuery != nil }
+
+func (p *Param) sqlType() string {
+	if p.List {
+		return p.Type + "[]"
+	}
+	return p.Type
 }
 
 // A paramType checks a value and returns the one spelling of it that is bound,
@@ -54,17 +77,75 @@ const (
 	localLayout  = "2006-01-02T15:04:05.999999"
 )
 
-// resolve returns the value to bind for text, which is empty for NULL.
-func (p *Param) resolve(text string) (string, error) {
-	if p.Type != "text" {
-		text = strings.TrimSpace(text)
+// resolve returns the values to bind for those of a request. None means NULL.
+func (p *Param) resolve(given []string) ([]string, error) {
+	if !p.List && len(given) > 1 {
+		return nil, errors.New("is given more than once")
 	}
+	values, err := p.Read(given)
+	if err != nil {
+		return nil, err
+	}
+	if len(values) == 0 {
+		values = p.Default
+	}
+	if len(values) == 0 && !p.Optional {
+		return nil, errors.New("needs a value")
+	}
+	if !p.HasChoices() {
+		return values, nil
+	}
+	chosen := make([]string, len(values))
+	for i, value := range values {
+		at := slices.IndexFunc(p.Choices, func(c Choice) bool { return p.Equal(c.Value, value) })
+		if at < 0 {
+			return nil, errors.New("must be one of the choices")
+		}
+		chosen[i] = p.Choices[at].Value
+	}
+	return chosen, nil
+}
+
+// Read checks what was typed, and returns each value that is not empty in its
+// one spelling.
+func (p *Param) Read(given []string) ([]string, error) {
+	var values []string
+	for _, text := range given {
+		for _, text := range p.split(text) {
+			if p.Type != "text" {
+				text = strings.TrimSpace(text)
+			}
+			if text == "" {
+				continue
+			}
+			value, err := p.canonical(text)
+			if err != nil {
+				return nil, err
+			}
+			values = append(values, value)
+		}
+	}
+	if len(values) > maxListSize {
+		return nil, fmt.Errorf("has more than %d values", maxListSize)
+	}
+	return values, nil
+}
+
+// split cuts what was typed for a list at each line's end, and at commas where
+// they cannot be part of a value.
+func (p *Param) split(text string) []string {
+	separators := "\r\n,"
 	switch {
-	case text == "" && p.Default == "" && !p.Optional:
-		return "", errors.New("needs a value")
-	case text == "":
-		return p.Default, nil
-	case len(text) > maxValueSize:
+	case !p.List, p.Type == "text" && p.HasChoices():
+		return []string{text}
+	case p.Type == "text", p.Type == "numeric":
+		separators = "\r\n"
+	}
+	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(separators, r) })
+}
+
+func (p *Param) canonical(text string) (string, error) {
+	if len(text) > maxValueSize {
 		return "", fmt.Errorf("is longer than %d bytes", maxValueSize)
 	}
 	value, ok := paramTypes[p.Type].canonical(text)
@@ -72,6 +153,31 @@ func (p *Param) resolve(text string) (string, error) {
 		return "", errors.New("must be " + paramTypes[p.Type].wanted)
 	}
 	return value, nil
+}
+
+// Equal compares two values that have been read. Only a decimal keeps more than
+// one spelling, as its trailing zeros show in the result.
+func (p *Param) Equal(a, b string) bool {
+	if a == b || p.Type != "numeric" {
+		return a == b
+	}
+	x, okA := new(big.Rat).SetString(a)
+	y, okB := new(big.Rat).SetString(b)
+	return okA && okB && x.Cmp(y) == 0
+}
+
+var elementEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+// literal returns resolved values as the text of one SQL value, or "" for NULL.
+func (p *Param) literal(values []string) string {
+	if !p.List || len(values) == 0 {
+		return strings.Join(values, "")
+	}
+	elements := make([]string, len(values))
+	for i, value := range values {
+		elements[i] = `"` + elementEscaper.Replace(value) + `"`
+	}
+	return "{" + strings.Join(elements, ",") + "}"
 }
 
 func canonicalText(text string) (string, bool) {

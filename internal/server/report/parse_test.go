@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/decant-db/decant"
 	"github.com/decant-db/decant/internal/pg/sqltext"
 	"github.com/decant-db/decant/table"
 )
@@ -34,13 +35,13 @@ func TestTheHeaderIsRead(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := Report{Title: r.Title, Description: r.Description, Params: r.Params, Columns: r.Columns, MaxAge: r.MaxAge}
+	got := Report{Title: r.Title, Description: r.Description, Params: r.Params, Options: r.Options, MaxAge: r.MaxAge}
 	want := Report{
 		Title: "Orders: all of them", Description: "One line, and another.", MaxAge: 5 * time.Minute,
-		Columns: map[string]table.Hints{"order total": {NumberFormat: "[>=100]#,##0.00;0"}},
+		Options: decant.ExportOptions{Columns: map[string]table.Hints{"order total": {NumberFormat: "[>=100]#,##0.00;0"}}},
 		Params: []Param{
-			{Name: "since", Type: "date", Default: "2024-01-01", line: 7},
-			{Name: "who", Type: "text", Default: "O'Neil", line: 8},
+			{Name: "since", Type: "date", Default: []string{"2024-01-01"}, line: 7},
+			{Name: "who", Type: "text", Default: []string{"O'Neil"}, line: 8},
 			{Name: "express", Type: "boolean", Optional: true, line: 9},
 			{Name: "least", Type: "integer", line: 10},
 		},
@@ -97,9 +98,9 @@ func FuzzParse(f *testing.F) {
 		r.database = new(Database)
 		given, canonical := url.Values{}, url.Values{}
 		for _, p := range r.Params {
-			resolved, _ := p.resolve(value)
+			resolved, _ := p.resolve([]string{value})
 			given.Set(p.Name, value)
-			canonical.Set(p.Name, resolved)
+			canonical[p.Name] = resolved
 		}
 		if first, faults := r.Bind(given); faults == nil {
 			if second, faults := r.Bind(canonical); faults != nil || first.Key != second.Key {

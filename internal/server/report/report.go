@@ -8,18 +8,27 @@
 //	-- format: total = #,##0.00
 //	-- max-age: 5m
 //	SELECT * FROM orders WHERE placed_at >= @since
+//
+// To run one, take it [Report.For] the user who asks, and then [Report.Bind]
+// the request's values.
 package report
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"maps"
 	"net/url"
 	"slices"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
+	"github.com/decant-db/decant"
 	"github.com/decant-db/decant/internal/pg/sqltext"
+	"github.com/decant-db/decant/internal/server/identity"
 	"github.com/decant-db/decant/pgrows"
 	"github.com/decant-db/decant/table"
 )
@@ -29,23 +38,46 @@ type Report struct {
 	// Name is the file's, without .sql.
 	Name               string
 	Title, Description string
-	Params             []Param
-	// Columns holds the number formats, by column name.
-	Columns map[string]table.Hints
+	// Group is the heading under which the report is listed.
+	Group  string
+	Params []Param
+	// Options say how its files look.
+	Options decant.ExportOptions
 	// MaxAge is how old a result may be and still be served.
 	MaxAge time.Duration
+	// Zone names the time zone of its timestamptz values.
+	Zone string
 
-	path        string
-	text        string
-	script      *sqltext.Script
-	formatLines map[string]int // where each of Columns was given
-	database    *Database
-	identity    string // of the database and role
+	allow    []string // who may see it; empty for everyone
+	everyone bool     // it runs for no user, so that all can share a result
+	role     string   // under which it then runs
+
+	path     string
+	text     string
+	sheets   []sheet
+	layout   []layoutLine
+	lines    map[string]int // where each kind of header line last stands
+	warnings []error
+	database *Database
+	identity string // of the database and the role that logs in
+
+	user identity.User // for whom it runs; see For
+}
+
+// A sheet is one of a report's queries.
+type sheet struct {
+	name string // empty if no line names it
+	*sqltext.Script
 }
 
 // A Query is a report with a value for each of its parameters.
 type Query struct {
+	// Source has a set for each sheet, all from one snapshot.
 	Source table.Source
+	// Sheets has each set alone, so that one can be left unfinished.
+	Sheets []table.Source
+	// Values holds what is bound, defaults included. NULLs are absent.
+	Values url.Values
 	// Key is the same for two queries only if they ask for the same rows.
 	Key string
 }
@@ -53,41 +85,88 @@ type Query struct {
 // Faults say what is wrong with the values of a request, by parameter name.
 type Faults map[string]string
 
+// Allows reports whether the user may know of the report.
+func (r *Report) Allows(u identity.User) bool { return len(r.allow) == 0 || u.In(r.allow) }
+
+// HasManySheets reports whether the report needs a format that holds several sets.
+func (r *Report) HasManySheets() bool { return len(r.sheets) > 1 }
+
+// For returns the report as it runs for a user. If it [Report.HasLookups], call
+// [Report.LookUp] on the result.
+func (r *Report) For(u identity.User) *Report {
+	mine := *r
+	mine.user, mine.Params = u, slices.Clone(r.Params)
+	if r.everyone {
+		mine.user = identity.User{Role: r.role}
+	}
+	return &mine
+}
+
 // Bind checks the values of a request. One that is absent or empty takes its
 // parameter's default. A name that is no parameter is a fault, or a misspelt
 // filter would pass for no filter.
 func (r *Report) Bind(values url.Values) (Query, Faults) {
 	faults := make(Faults)
-	for name, given := range values {
+	for name := range values {
 		if r.param(name) == nil {
 			faults[name] = "is not a parameter of this report"
-		} else if len(given) > 1 {
-			faults[name] = "is given more than once"
 		}
 	}
-
-	key := sha256.New()
-	_, _ = fmt.Fprintf(key, "%q%q", r.identity, r.text)
-	args := make([]any, len(r.script.Params))
-	for i, name := range r.script.Params {
-		value, err := r.param(name).resolve(values.Get(name))
-		if err != nil {
-			faults[name] = err.Error()
+	query := Query{Values: url.Values{}}
+	for _, p := range r.Params {
+		if resolved, err := p.resolve(values[p.Name]); err != nil {
+			faults[p.Name] = err.Error()
+		} else if len(resolved) > 0 {
+			query.Values[p.Name] = resolved
 		}
-		if value != "" {
-			args[i] = value
-		}
-		_, _ = fmt.Fprintf(key, "%q", value)
 	}
 	if len(faults) > 0 {
 		return Query{}, faults
 	}
 
-	statement := pgrows.Statement{Name: r.Title, SQL: r.script.SQL, Args: args, Setup: r.script.Setup()}
-	return Query{
-		Source: pgrows.Snapshot(r.database.Pool, []pgrows.Statement{statement}, &pgrows.SnapshotOptions{TimeZone: r.database.TimeZone}),
-		Key:    hex.EncodeToString(key.Sum(nil)),
-	}, nil
+	key := sha256.New()
+	_, _ = fmt.Fprintf(key, "%q%q", r.identity, r.text)
+	var statements []pgrows.Statement
+	for _, sheet := range r.sheets {
+		statement := pgrows.Statement{Name: r.sheetName(sheet), SQL: sheet.SQL, Args: make([]any, len(sheet.Params)), Setup: sheet.Setup()}
+		for i, name := range sheet.Params {
+			literal := r.param(name).literal(query.Values[name])
+			if literal != "" {
+				statement.Args[i] = literal
+			}
+			_, _ = fmt.Fprintf(key, "%q", literal)
+		}
+		statements = append(statements, statement)
+		query.Sheets = append(query.Sheets, r.snapshot(statement))
+	}
+	if r.database.KnowsUsers {
+		_, _ = fmt.Fprintf(key, " for %q in %q as %q", r.user.Name, r.user.Groups, r.user.Role)
+	}
+	query.Source, query.Key = r.snapshot(statements...), hex.EncodeToString(key.Sum(nil))
+	return query, nil
+}
+
+func (r *Report) sheetName(s sheet) string {
+	if s.name == "" {
+		return r.Title
+	}
+	return s.name
+}
+
+// snapshot is the one way in which a report's SQL is run.
+func (r *Report) snapshot(statements ...pgrows.Statement) table.Source {
+	opts := &pgrows.SnapshotOptions{TimeZone: r.database.TimeZone}
+	if r.database.KnowsUsers || r.everyone {
+		opts.Setup = r.assume
+	}
+	return pgrows.Snapshot(r.database.Pool, statements, opts)
+}
+
+func (r *Report) assume(ctx context.Context, conn *pgx.Conn) error {
+	if len(r.database.Roles) > 0 && r.user.Role == "" {
+		return errors.New("the query has no role, and must not run as the one that logged in")
+	}
+	return r.user.Assume(ctx, conn)
 }
 
 func (r *Report) param(name string) *Param {

@@ -2,6 +2,7 @@ package report_test
 
 import (
 	"crypto/rand"
+	"io"
 	"maps"
 	"net/url"
 	"strings"
@@ -10,11 +11,14 @@ import (
 
 	"github.com/decant-db/decant"
 	"github.com/decant-db/decant/internal/cli/sample"
+	"github.com/decant-db/decant/internal/server/identity"
 	"github.com/decant-db/decant/internal/server/report"
 	"github.com/decant-db/decant/internal/testing/pgtest"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
+
+func ignore(error) {}
 
 func database(t *testing.T, url string, setup ...string) *report.Database {
 	t.Helper()
@@ -50,7 +54,7 @@ func folder(texts map[string]string) fstest.MapFS {
 
 func load(t *testing.T, db *report.Database, text string) *report.Report {
 	t.Helper()
-	reports, err := report.Load(t.Context(), db, folder(map[string]string{"r.sql": text}), "")
+	reports, err := report.Load(t.Context(), db, folder(map[string]string{"r.sql": text}), "", ignore)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,6 +70,16 @@ func bind(t *testing.T, r *report.Report, values url.Values) report.Query {
 	return query
 }
 
+func lookUp(t *testing.T, r *report.Report, u identity.User) *report.Report {
+	t.Helper()
+	if r = r.For(u); r.HasLookups() {
+		if err := r.LookUp(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return r
+}
+
 func run(t *testing.T, query report.Query) (string, error) {
 	var out strings.Builder
 	_, err := decant.Export(t.Context(), &out, decant.JSONL, query.Source, nil)
@@ -76,7 +90,7 @@ func TestLoadTakesTheSQLFilesAtTheTopInOrderOfTitle(t *testing.T) {
 	reports, err := report.Load(t.Context(), database(t, pgtest.URL(t)), folder(map[string]string{
 		"a.sql": "-- title: Zebras\nSELECT 1", "größe.sql": "SHOW server_version", "z.sql": "-- title: apes\nVALUES (1)",
 		"README.md": "no", ".#a.sql": "no", "old/b.sql": "no",
-	}), "")
+	}), "", ignore)
 	var titles []string
 	for _, r := range reports {
 		titles = append(titles, r.Title)
@@ -104,7 +118,7 @@ func TestLoadNamesEveryMistakeByFileAndLine(t *testing.T) {
 	} {
 		texts[c[0]], wanted[c[0]] = c[1], c[2]
 	}
-	_, err := report.Load(t.Context(), database(t, asNewRole(t, superuser)), folder(texts), "")
+	_, err := report.Load(t.Context(), database(t, asNewRole(t, superuser)), folder(texts), "", ignore)
 	if err == nil || strings.Contains(err.Error(), "good.sql") {
 		t.Fatalf("got %v", err)
 	}
@@ -124,13 +138,14 @@ func TestTheSampleReportsRun(t *testing.T) {
 	if err := sample.LoadOrders(t.Context(), pgtest.ConnectTo(t, url), 10); err != nil {
 		t.Fatal(err)
 	}
-	reports, err := report.Load(t.Context(), database(t, url), sample.Reports(), "")
+	reports, err := report.Load(t.Context(), database(t, url), sample.Reports(), "", ignore)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, r := range reports {
-		if rows, err := run(t, bind(t, r, nil)); err != nil || rows == "" {
-			t.Errorf("%s gave %q, %v", r.Name, rows, err)
+		r = lookUp(t, r, identity.User{})
+		if summary, err := decant.Export(t.Context(), io.Discard, decant.XLSX, bind(t, r, nil).Source, &r.Options); err != nil || summary.Rows == 0 {
+			t.Errorf("%s gave %d rows, %v", r.Name, summary.Rows, err)
 		}
 	}
 }
@@ -190,7 +205,7 @@ func TestAReportCannotWrite(t *testing.T) {
 		"SET transaction_read_only = off; SELECT nextval('s')",
 		"SELECT set_config('transaction_read_only', 'off', true), nextval('s')",
 	} {
-		reports, err := report.Load(t.Context(), db, folder(map[string]string{"r.sql": text}), "")
+		reports, err := report.Load(t.Context(), db, folder(map[string]string{"r.sql": text}), "", ignore)
 		if err == nil {
 			_, err = run(t, bind(t, reports[0], nil))
 		}

@@ -2,6 +2,7 @@
 -- description: Every order since a date, newest first.
 -- param: since date = 2024-01-01
 -- param: status text = null
+-- choices: status = SELECT s, initcap(s) FROM unnest('{new,paid,packed,shipped,returned}'::text[]) AS s
 -- param: express boolean = null
 -- format: total = #,##0.00
 -- max-age: 5m

@@ -1,0 +1,257 @@
+package server
+
+import (
+	"crypto/rand"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/decant-db/decant"
+	"github.com/decant-db/decant/download"
+	"github.com/decant-db/decant/internal/server/identity"
+	"github.com/decant-db/decant/internal/server/report"
+)
+
+// A browser says only "Network error" of a download that fails half-way. So a
+// page's button has the file built to its end first, in three requests:
+//
+//  1. NAME?_as=xlsx says that the file is being prepared, and stays open until
+//     it is. It then says why not, or leads on with a ticket.
+//  2. NAME?_as=xlsx&_ticket=T is the form again, and says that the file is
+//     ready. It replaces the first in the history, so Back builds nothing.
+//  3. NAME.xlsx?_ticket=T is the file. With a ticket that is not known, it is an
+//     ordinary download.
+const (
+	ticketField = "_ticket"
+	hopField    = "_hop"
+
+	// quickEnough is how soon a file must be done for step 1 to show no page.
+	quickEnough = 300 * time.Millisecond
+	// heartbeat keeps a proxy from closing the page of step 1 as idle.
+	heartbeat = 5 * time.Second
+	// ticketLifetime is how long a file waits for its browser.
+	ticketLifetime = time.Minute
+	// maxWaiting bounds the files that wait, as each may hold a temporary file open.
+	maxWaiting = 512
+	// maxHops is how often step 3 is sent back to the load balancer to find the
+	// replica that has the file. Browsers follow 20 redirects.
+	maxHops = 12
+)
+
+var (
+	errTooManyWaiting = &download.Error{Status: http.StatusServiceUnavailable, Message: "The server is busy with other downloads. Try again shortly."}
+	errNotFetched     = &download.Error{Status: http.StatusGone, Message: "the browser did not fetch the file"}
+)
+
+// A fileLink is a file as a page names it.
+type fileLink struct{ Name, URL string }
+
+func fileURL(r *report.Report, format decant.Format, values url.Values) string {
+	return (&url.URL{Path: r.Name + "." + string(format), RawQuery: values.Encode()}).String()
+}
+
+// prepareFile is step 1.
+func (s *Server) prepareFile(w http.ResponseWriter, r *http.Request, page *reportPage, query report.Query, format decant.Format, values url.Values) {
+	report := page.Form.Report
+	var ticket string
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		ticket, err = s.build(r, report, query, format)
+		done <- err
+	}()
+
+	var err error
+	waited := false
+	select {
+	case err = <-done:
+	case <-time.After(quickEnough):
+		page.File = &fileLink{Name: report.Name + "." + string(format), URL: pageURL(report, values, showForm)}
+		w.Header().Set("X-Accel-Buffering", "no")
+		s.render(w, http.StatusOK, "preparing", page)
+		waited, err = true, keepOpen(w, done)
+	}
+
+	page.File = nil
+	next := pageURL(report, with(values, ticketField, ticket), string(format))
+	if err != nil {
+		page.Form.Problems = []string{answerFor(report, err).Message}
+	}
+	switch {
+	case waited && err == nil:
+		_ = templates.ExecuteTemplate(w, "prepared", next) // it fails if the client has gone
+	case waited:
+		_ = templates.ExecuteTemplate(w, "report-rest", page)
+	case err == nil:
+		redirect(w, next)
+	default:
+		s.render(w, download.Answer(err).Status, "report.html", page)
+	}
+}
+
+// keepOpen sends white space until the file is done.
+func keepOpen(w http.ResponseWriter, done <-chan error) error {
+	for {
+		_ = http.NewResponseController(w).Flush() // a client that has gone cancels the request
+		select {
+		case err := <-done:
+			allowTimeToRead(w)
+			return err
+		case <-time.After(heartbeat):
+			allowTimeToRead(w)
+			_, _ = io.WriteString(w, "\n")
+		}
+	}
+}
+
+// build returns the ticket for a whole file.
+func (s *Server) build(r *http.Request, report *report.Report, query report.Query, format decant.Format) (string, error) {
+	t := &transfer{report: report}
+	defer s.transfers.remove(t)
+	file, err := s.begin(r, t, query, format)
+	if err != nil {
+		return "", err
+	}
+	prepared, err := s.downloads.Prepare(t.attach(r), file)
+	if err != nil {
+		return "", err
+	}
+	discard := func(why error) {
+		prepared.Close()
+		s.recordEnd(*t.entry, download.Answer(why).Status, 0, why)
+	}
+	ticket, ok := s.prepared.add(&preparedFile{Prepared: prepared, transfer: t, discard: discard})
+	if !ok {
+		discard(errTooManyWaiting)
+		return "", errTooManyWaiting
+	}
+	return ticket, nil
+}
+
+// readyFile is step 2. It returns nil if the file has been fetched, or is old.
+func (s *Server) readyFile(w http.ResponseWriter, r *http.Request, report *report.Report, format decant.Format, values url.Values) *fileLink {
+	ticket := r.URL.Query().Get(ticketField)
+	if !isFresh(ticket) || s.prepared.wasFetched(ticket) {
+		return nil
+	}
+	file := &fileLink{Name: report.Name + "." + string(format), URL: fileURL(report, format, with(values, ticketField, ticket))}
+	w.Header().Set("Refresh", "0; url="+file.URL)
+	return file
+}
+
+// servePrepared is step 3. It reports whether it has answered.
+func (s *Server) servePrepared(w http.ResponseWriter, r *http.Request) bool {
+	values := r.URL.Query()
+	ticket := values.Get(ticketField)
+	if !isFresh(ticket) || r.Method != http.MethodGet || s.prepared.wasFetched(ticket) {
+		return false
+	}
+	report := s.requested(r)
+	if report == nil {
+		return false
+	}
+	if file := s.prepared.take(ticket, identity.From(r.Context()), r.PathValue("file")); file != nil {
+		defer file.Close()
+		t := &transfer{ResponseWriter: w, report: report, entry: file.transfer.entry}
+		s.transfers.add(t)
+		defer s.transfers.remove(t)
+		file.ServeHTTP(t, t.attach(r))
+		return true
+	}
+
+	// A result that may be shared is in the store. Any other is only on the
+	// replica that built it, and asking again costs less than building again.
+	hops, _ := strconv.Atoi(values.Get(hopField))
+	if s.config.Downloads.Store == nil || report.MaxAge > 0 || hops < 0 || hops >= maxHops {
+		return false
+	}
+	w.Header().Set("Connection", "close") // for a balancer that chooses by connection
+	redirect(w, "?"+with(values, hopField, strconv.Itoa(hops+1)).Encode())
+	return true
+}
+
+// isFresh reads the time at the start of a ticket, so any replica can tell.
+func isFresh(ticket string) bool {
+	issued, _, _ := strings.Cut(ticket, "-")
+	seconds, err := strconv.ParseInt(issued, 10, 64)
+	return err == nil && time.Since(time.Unix(seconds, 0)).Abs() < ticketLifetime
+}
+
+// A preparedFile waits for its browser.
+type preparedFile struct {
+	*download.Prepared
+	transfer *transfer
+	discard  func(why error)
+}
+
+// preparedFiles holds files by ticket. Its zero value is empty.
+type preparedFiles struct {
+	mu      sync.Mutex
+	waiting map[string]*preparedFile
+	// expiries has each ticket from its issue to the end of its life.
+	expiries map[string]*time.Timer
+}
+
+func (p *preparedFiles) add(file *preparedFile) (ticket string, ok bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.waiting) >= maxWaiting {
+		return "", false
+	}
+	if p.waiting == nil {
+		p.waiting, p.expiries = make(map[string]*preparedFile), make(map[string]*time.Timer)
+	}
+	ticket = strconv.FormatInt(time.Now().Unix(), 10) + "-" + rand.Text()
+	p.waiting[ticket] = file
+	p.expiries[ticket] = time.AfterFunc(ticketLifetime, func() { p.expire(ticket) })
+	return ticket, true
+}
+
+// take hands a file over once, to the user who asked for it.
+func (p *preparedFiles) take(ticket string, user identity.User, name string) *preparedFile {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	file := p.waiting[ticket]
+	if file == nil {
+		return nil
+	}
+	if e := file.transfer.entry; e.User != user.Name || e.Role != user.Role || e.Report+"."+e.Format != name {
+		return nil
+	}
+	delete(p.waiting, ticket)
+	return file
+}
+
+func (p *preparedFiles) wasFetched(ticket string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.expiries[ticket] != nil && p.waiting[ticket] == nil
+}
+
+func (p *preparedFiles) expire(ticket string) {
+	p.mu.Lock()
+	file := p.waiting[ticket]
+	delete(p.waiting, ticket)
+	delete(p.expiries, ticket)
+	p.mu.Unlock()
+	if file != nil {
+		file.discard(errNotFetched)
+	}
+}
+
+func (p *preparedFiles) close() {
+	p.mu.Lock()
+	waiting, expiries := p.waiting, p.expiries
+	p.waiting, p.expiries = nil, nil
+	p.mu.Unlock()
+	for _, timer := range expiries {
+		timer.Stop()
+	}
+	for _, file := range waiting {
+		file.discard(errNotFetched)
+	}
+}

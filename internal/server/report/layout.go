@@ -1,0 +1,183 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/decant-db/decant"
+	"github.com/decant-db/decant/table"
+)
+
+// A layoutLine is a header line that says how the report's files look.
+type layoutLine struct {
+	line
+	column string // if it is about one
+	apply  func(*decant.ExportOptions)
+}
+
+func (r *Report) addLayout(l line, apply func(*decant.ExportOptions)) error {
+	r.layout = append(r.layout, layoutLine{line: l, apply: apply})
+	apply(&r.Options)
+	return nil
+}
+
+func (r *Report) addHint(l line, column string, set func(*table.Hints)) error {
+	if slices.ContainsFunc(r.layout, func(other layoutLine) bool { return other.word == l.word && other.column == column }) {
+		return fmt.Errorf("the column %s has a %s already", column, l.word)
+	}
+	err := r.addLayout(l, func(opts *decant.ExportOptions) {
+		if opts.Columns == nil {
+			opts.Columns = make(map[string]table.Hints)
+		}
+		hints := opts.Columns[column]
+		set(&hints)
+		opts.Columns[column] = hints
+	})
+	r.layout[len(r.layout)-1].column = column
+	return err
+}
+
+// cutColumn reads COLUMN = VALUE.
+func cutColumn(text string) (column, value string) {
+	column, value, _ = strings.Cut(text, "=")
+	return strings.TrimSpace(column), strings.TrimSpace(value)
+}
+
+func (r *Report) readFormat(l line) error {
+	column, format := cutColumn(l.value)
+	if column == "" || format == "" {
+		return errors.New("write a format as COLUMN = FORMAT, such as total = #,##0.00")
+	}
+	format, inDoubt := cutFormatComment(format)
+	if inDoubt {
+		r.warnAt(l.number, fmt.Errorf(`the format of %s is %q, dashes and all: put a comment on a line of its own, and dashes that are meant in "quotes"`, column, format))
+	}
+	return r.addHint(l, column, func(h *table.Hints) { h.NumberFormat = format })
+}
+
+// formatLiteral matches the parts of a number format that are not codes.
+var formatLiteral = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]`)
+
+// cutFormatComment removes a comment that follows a closed quote, or whose words
+// could not be part of the format. Others may be meant, as in yyyy -- mm.
+func cutFormatComment(format string) (_ string, inDoubt bool) {
+	codes := formatLiteral.ReplaceAllStringFunc(format, func(literal string) string { return strings.Repeat("_", len(literal)) })
+	at := dashes.FindStringIndex(codes)
+	if at == nil {
+		return format, false
+	}
+	before, after := codes[:at[0]], strings.ToLower(codes[at[0]:])
+	isDate := strings.ContainsAny(strings.ToLower(before), "ymdhs")
+	hasWords := strings.ContainsFunc(after, func(r rune) bool {
+		return unicode.IsLetter(r) && (!isDate || !strings.ContainsRune("ymdhs", r))
+	})
+	if hasWords || strings.HasSuffix(format[:at[0]], `"`) {
+		return format[:at[0]], false
+	}
+	return format, true
+}
+
+// readHeading reads a column's heading, or a line to stand above the header.
+func (r *Report) readHeading(l line) error {
+	column, heading := cutColumn(l.value)
+	if text := unquote(l.value); text != "" && (text != l.value || !strings.Contains(text, "=")) {
+		return r.addLayout(l, func(opts *decant.ExportOptions) { opts.Title = strings.TrimPrefix(opts.Title+"\n"+text, "\n") })
+	}
+	if column == "" || heading == "" {
+		return errors.New("write COLUMN = TEXT for a column's heading, or TEXT alone for a line above the header")
+	}
+	return r.addHint(l, column, func(h *table.Hints) { h.Title = unquote(heading) })
+}
+
+func (r *Report) readWidth(l line) error {
+	column, text := cutColumn(l.uncommented())
+	width, err := strconv.ParseFloat(text, 64)
+	if inRange := width > 0 && width <= 255; err != nil || column == "" || !inRange {
+		return errors.New("write a width as COLUMN = CHARACTERS, up to 255, such as note = 40")
+	}
+	return r.addHint(l, column, func(h *table.Hints) { h.Width = width })
+}
+
+func (r *Report) readTotal(l line) error {
+	column, function := cutColumn(l.uncommented())
+	if column == "" {
+		return errors.New("write a total as COLUMN or COLUMN = FUNCTION, such as price = avg")
+	}
+	return r.addHint(l, column, func(h *table.Hints) { h.Total = cmp.Or(table.Total(strings.ToLower(function)), table.TotalSum) })
+}
+
+func (r *Report) readSheetPer(l line) error {
+	column := l.uncommented()
+	if column == "" {
+		return errors.New("name the column, as in -- sheet-per: region")
+	}
+	return r.addLayout(l, func(opts *decant.ExportOptions) { opts.SheetPer = append(opts.SheetPer, column) })
+}
+
+func (r *Report) readTruncateCells(l line) error {
+	on, err := l.boolean()
+	return cmp.Or(err, r.addLayout(l, func(opts *decant.ExportOptions) { opts.TruncateCells = on }))
+}
+
+func (r *Report) readCompact(l line) error {
+	on, err := l.boolean()
+	return cmp.Or(err, r.addLayout(l, func(opts *decant.ExportOptions) { opts.Compact = on }))
+}
+
+func (l line) boolean() (bool, error) {
+	switch strings.ToLower(l.uncommented()) {
+	case "", "true", "yes", "on":
+		return true, nil
+	case "false", "no", "off":
+		return false, nil
+	}
+	return false, fmt.Errorf("%s takes true or false, not %q", l.word, l.value)
+}
+
+// NumberFormat returns the format of a column in a set, or "".
+func (r *Report) NumberFormat(set, column string) string {
+	return r.hint(set, column, func(h table.Hints) string { return h.NumberFormat })
+}
+
+// Heading returns what stands at the top of a column in a set.
+func (r *Report) Heading(set, column string) string {
+	return cmp.Or(r.hint(set, column, func(h table.Hints) string { return h.Title }), column)
+}
+
+func (r *Report) hint(set, column string, field func(table.Hints) string) string {
+	for name, hints := range r.Options.Columns {
+		if sheet, ok := strings.CutSuffix(name, "!"+column); ok && strings.EqualFold(sheet, set) && field(hints) != "" {
+			return field(hints)
+		}
+	}
+	return field(r.Options.Columns[column])
+}
+
+// checkLayout lets the writer judge the layout by exporting no rows. It adds one
+// line at a time, so that a mistake or a warning is put down to its line.
+func (r *Report) checkLayout(ctx context.Context, sets []table.Source) error {
+	var opts decant.ExportOptions
+	warned := make(map[string]bool)
+	for _, l := range r.layout {
+		l.apply(&opts)
+		summary, err := decant.Export(ctx, io.Discard, decant.XLSX, table.Concat(sets...), &opts)
+		if err != nil {
+			return r.errorAt(l.number, err)
+		}
+		for _, warning := range summary.Warnings() {
+			if !warned[warning] {
+				warned[warning] = true
+				r.warnAt(l.number, errors.New(warning))
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,131 @@
+package server
+
+import (
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/decant-db/decant/download"
+	"github.com/decant-db/decant/internal/server/report"
+)
+
+// actionField says what a report's page is to do. It holds the name of a format
+// to download, or one of the actions below. No parameter can have its name.
+const actionField = "_as"
+
+const (
+	// askPreview is the button, and showPreview the address that it leads to.
+	askPreview, showPreview = "preview", "rows"
+	showForm                = "form"
+)
+
+// A reportPage is a report's form, and what came of sending it.
+type reportPage struct {
+	frame
+	Form    form
+	Preview *preview
+	// File is one that is being prepared, or is ready.
+	File *fileLink
+}
+
+func (s *Server) newReportPage(r *http.Request, report *report.Report, values url.Values, faults report.Faults) *reportPage {
+	frame := s.newFrame(r, report.Title, "reports")
+	return &reportPage{frame: frame, Form: newForm(frame.Root, report, s.formatsOf(report), values, faults)}
+}
+
+// showReport answers a report's form: empty, with the faults of its values,
+// with a preview, or with a file.
+func (s *Server) showReport(w http.ResponseWriter, r *http.Request) {
+	report := s.requested(r)
+	if report == nil {
+		s.recordRefusal(r, errNoReport.Status, errNoReport.Message)
+		s.showMissing(w, r)
+		return
+	}
+	action := r.URL.Query().Get(actionField)
+	values, err := parameters(r, actionField)
+	if err == nil && action == askPreview && wantsPage(r) {
+		// The fragment brings the rows into view. In the form's own address it
+		// would keep the browser from sending the same values twice.
+		redirect(w, pageURL(report, values, showPreview)+"#preview")
+		return
+	}
+	if err == nil {
+		err = s.lookUp(r, report)
+	}
+	if err != nil {
+		s.showFailure(w, r, report, values, err)
+		return
+	}
+
+	query, faults := report.Bind(values)
+	if r.URL.RawQuery == "" || action == showForm {
+		s.render(w, http.StatusOK, "report.html", s.newReportPage(r, report, values, nil))
+		return
+	}
+	page, status := s.newReportPage(r, report, values, faults), http.StatusOK
+	switch format, noFormat := s.formatNamed(report, action); {
+	case faults != nil:
+		status = http.StatusBadRequest
+		s.recordRefusal(r, status, strings.Join(faults.Sentences(), " "))
+	case r.Method == http.MethodHead && noFormat != nil:
+	case noFormat != nil:
+		page.Preview, status = s.preview(r, report, query)
+	case !wantsPage(r) || r.Method == http.MethodHead:
+		redirect(w, fileURL(report, format, values))
+		return
+	case r.URL.Query().Has(ticketField):
+		page.File = s.readyFile(w, r, report, format, values)
+	default:
+		s.prepareFile(w, r, page, query, format, values)
+		return
+	}
+	s.render(w, status, "report.html", page)
+}
+
+// showFailure answers with a form that could not be read or filled.
+func (s *Server) showFailure(w http.ResponseWriter, r *http.Request, report *report.Report, values url.Values, err error) {
+	answer := pageAnswer(err)
+	s.config.Log.WarnContext(r.Context(), "form", "report", report.Name, "error", err)
+	s.recordRefusal(r, answer.Status, err.Error())
+	page := s.newReportPage(r, report, values, nil)
+	page.Form.Problems = []string{answer.Message}
+	s.render(w, answer.Status, "report.html", page)
+}
+
+// pageAnswer returns what a page says of a query that was not a download's.
+func pageAnswer(err error) *download.Error {
+	answer := download.Answer(err)
+	if answer.Status == http.StatusInternalServerError {
+		return &download.Error{Status: answer.Status, Message: "The report failed. The reason is in the server's log."}
+	}
+	return answer
+}
+
+// showRefusal answers a browser whose download did not start. It gets the form
+// back as it was filled in, and not a line of plain text.
+func (s *Server) showRefusal(w http.ResponseWriter, r *http.Request, t *transfer) {
+	if t.report == nil {
+		s.showMissing(w, r)
+		return
+	}
+	page := s.newReportPage(r, t.report, r.URL.Query(), t.faults)
+	if t.faults == nil {
+		page.Form.Problems = []string{answerFor(t.report, t.err).Message}
+	}
+	s.render(w, t.refusal.Status, "report.html", page)
+}
+
+// pageURL is relative to a report's page, as the addresses of its files are.
+func pageURL(r *report.Report, values url.Values, action string) string {
+	return (&url.URL{Path: r.Name, RawQuery: with(values, actionField, action).Encode()}).String()
+}
+
+// with returns a copy of values that has one more field.
+func with(values url.Values, field, value string) url.Values {
+	more := url.Values{}
+	maps.Copy(more, values)
+	more.Set(field, value)
+	return more
+}

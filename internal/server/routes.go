@@ -1,0 +1,110 @@
+package server
+
+import (
+	"net/http"
+	"net/http/pprof"
+	"slices"
+	"strings"
+
+	"github.com/decant-db/decant/internal/server/identity"
+	"github.com/decant-db/decant/internal/server/report"
+)
+
+// handler returns the routes. Only /healthz and the sign-in are open to all.
+func (s *Server) handler(g *guard) http.Handler {
+	reports := http.NewServeMux()
+	reports.HandleFunc("GET /{$}", s.showIndex)
+	reports.HandleFunc("GET /reports", redirectToIndex)
+	reports.HandleFunc("GET /reports/{$}", redirectToIndex)
+	reports.HandleFunc("GET /reports/{file}", s.serveReport)
+	reports.HandleFunc("GET /", s.showMissing)
+
+	mux := http.NewServeMux()
+	mux.Handle("/", s.admit(g, needsRole, reports))
+	mux.Handle("GET /status", s.admit(g, needsEither, http.HandlerFunc(s.showStatus)))
+	mux.Handle("GET /assets/{file}", s.admit(g, needsEither, http.HandlerFunc(serveAsset)))
+	mux.Handle("GET /metrics", s.admit(g, needsOperator, s.metrics.handler))
+	mux.Handle("GET /healthz", &s.health)
+	if s.config.Users.Provider != nil {
+		s.signInRoutes(mux)
+	}
+	return g.checkHost(s.refuseOtherSites(mux))
+}
+
+func (s *Server) pprofHandler(g *guard) http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /debug/pprof/", pprof.Index)
+	mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
+	mux.HandleFunc("GET /debug/pprof/trace", pprof.Trace)
+	return g.checkHost(s.admit(g, needsOperator, mux))
+}
+
+// refuseOtherSites keeps another site's page from having a browser POST here.
+func (s *Server) refuseOtherSites(next http.Handler) http.Handler {
+	protection := http.NewCrossOriginProtection()
+	if provider := s.config.Users.Provider; provider != nil {
+		_ = protection.AddTrustedOrigin(provider.Origin().String()) // it has been checked
+	}
+	protection.SetDenyHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		const text = "The request came from another web site, so nothing was done."
+		s.refuse(w, r, http.StatusForbidden, notice{Title: "Refused", Text: text}, text)
+	}))
+	return protection.Handler(next)
+}
+
+// serveReport answers with a file if the name has an ending, and otherwise
+// with the report's page.
+func (s *Server) serveReport(w http.ResponseWriter, r *http.Request) {
+	if strings.Contains(r.PathValue("file"), ".") {
+		s.serveFile(w, r)
+	} else {
+		s.showReport(w, r)
+	}
+}
+
+// visible returns the reports that a request's user may know of.
+func (s *Server) visible(r *http.Request) []*report.Report {
+	user := identity.From(r.Context())
+	if !s.config.Users.mayReport(user) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(*s.reports.Load()), func(r *report.Report) bool { return !r.Allows(user) })
+}
+
+// requested returns the report that a request's path names, as it runs for the
+// request's user. It returns nil if there is none that the user may know of.
+func (s *Server) requested(r *http.Request) *report.Report {
+	name := reportName(r)
+	for _, report := range s.visible(r) {
+		if report.Name == name {
+			return report.For(identity.From(r.Context()))
+		}
+	}
+	return nil
+}
+
+func reportName(r *http.Request) string {
+	name, _, _ := strings.Cut(r.PathValue("file"), ".")
+	return name
+}
+
+func redirectToIndex(w http.ResponseWriter, r *http.Request) { redirect(w, rootOf(r)) }
+
+// redirect leaves a relative address as it is, which [http.Redirect] does not.
+func redirect(w http.ResponseWriter, location string) {
+	w.Header().Set("Location", location)
+	w.Header().Set("Cache-Control", "no-store")
+	w.WriteHeader(http.StatusSeeOther)
+}
+
+// rootOf returns the way from a request's path back to the top. Links are
+// relative, so that the pages work under any prefix that a proxy adds.
+func rootOf(r *http.Request) string {
+	if depth := strings.Count(r.URL.EscapedPath(), "/") - 1; depth > 0 {
+		return strings.Repeat("../", depth)
+	}
+	return "./"
+}
+
+// wantsPage reports whether a request is a browser's.
+func wantsPage(r *http.Request) bool { return strings.Contains(r.Header.Get("Accept"), "text/html") }
