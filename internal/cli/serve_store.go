@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/pflag"
 
@@ -15,29 +17,38 @@ import (
 
 // storeFlags make a server one of several replicas.
 type storeFlags struct {
-	location, lockDB string
-	lockWait         time.Duration
-	instanceRole     bool
+	location, lockDB            string
+	lockWait                    time.Duration
+	maxSize                     string
+	instanceRole, sessionPooler bool
 }
 
 func (f *storeFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.location, "store", "", "share results with other replicas through this `DIR` or s3://bucket/prefix")
+	flags.StringVar(&f.maxSize, "store-max-size", "16GiB", "the `SIZE` that the store may hold, beyond which the oldest results are deleted")
 	flags.BoolVar(&f.instanceRole, "store-instance-role", false, "take S3 credentials from this machine's role, through its metadata service")
 	flags.StringVar(&f.lockDB, "lock-db", "", "the `URL` or keywords of a direct connection to the primary, for the store's locks (default: the reports' connection)")
+	flags.BoolVar(&f.sessionPooler, "lock-session-pooler", false, "accept a pooler for the store's locks, which must pool by session")
 	flags.DurationVar(&f.lockWait, "lock-wait", store.DefaultLockWait, "the longest wait for another replica's build")
 }
 
 // open returns the store that the flags name, or nil if they name none.
 func (f *storeFlags) open(ctx context.Context, reportsDB *pgx.ConnConfig, logger *slog.Logger) (*store.Store, error) {
+	maxSize, sizeErr := humanize.ParseBytes(f.maxSize)
 	switch {
-	case f.location == "" && (f.lockDB != "" || f.instanceRole):
-		return nil, errors.New("--lock-db and --store-instance-role need --store")
+	case f.location == "" && (f.lockDB != "" || f.instanceRole || f.sessionPooler):
+		return nil, errors.New("--lock-db, --lock-session-pooler and --store-instance-role need --store")
 	case f.location == "":
 		return nil, nil
 	case f.lockWait <= 0:
 		return nil, errors.New("--lock-wait must be above zero")
+	case sizeErr != nil || maxSize == 0 || maxSize > math.MaxInt64/2:
+		return nil, errors.New("--store-max-size takes a size such as 500MiB or 20GB")
 	}
-	config := store.Config{Location: f.location, InstanceCredentials: f.instanceRole, LockDB: reportsDB, LockWait: f.lockWait, Logger: logger}
+	config := store.Config{
+		Location: f.location, InstanceCredentials: f.instanceRole, MaxSize: int64(maxSize),
+		LockDB: reportsDB, SessionPooler: f.sessionPooler, LockWait: f.lockWait, Logger: logger,
+	}
 	if f.lockDB != "" {
 		lockDB, err := parseConnString(f.lockDB)
 		if err != nil {

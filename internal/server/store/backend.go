@@ -9,14 +9,26 @@ import (
 
 // A backend is a flat set of named objects.
 type backend interface {
-	// list returns the names that start with prefix, in any order.
-	list(ctx context.Context, prefix string) ([]string, error)
+	// list returns the objects of a key, or all if it is empty, in any order.
+	list(ctx context.Context, key string) ([]entry, error)
 	// open fails with fs.ErrNotExist if there is no such object.
 	open(ctx context.Context, name string) (content io.ReadCloser, size int64, err error)
 	// put makes the object appear whole or not at all.
 	put(ctx context.Context, name string, content io.Reader, size int64) error
 	remove(ctx context.Context, name string) error
 	close()
+}
+
+// An entry is what a listing says of an object.
+type entry struct {
+	name string
+	size int64
+}
+
+// keyOf returns the key in an object's name.
+func keyOf(name string) string {
+	key, _, _ := strings.Cut(name, "-")
+	return key
 }
 
 func openBackend(c *Config) (d *detached, err error) {

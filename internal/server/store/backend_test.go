@@ -38,6 +38,8 @@ func testBackend(t *testing.T, newLocation func(*testing.T) string) {
 		"an unreadable result is a miss":              testUnreadableResultIsAMiss,
 		"half a result is never visible":              testHalfAResultIsNeverVisible,
 		"only our expired objects are deleted":        testSweep,
+		"the oldest results make room":                testOldestResultsMakeRoom,
+		"a record is kept until it expires":           testRecords,
 	} {
 		t.Run(name, func(t *testing.T) {
 			location := newLocation(t)
@@ -70,6 +72,27 @@ func TestABucket(t *testing.T) {
 			if _, err := server.Client.StatObject(t.Context(), s3test.Bucket, prefix+o.name, minio.StatObjectOptions{}); err != nil {
 				t.Errorf("under %q: %v", prefix, err)
 			}
+		}
+	})
+
+	t.Run("a versioned bucket keeps nothing that was deleted", func(t *testing.T) {
+		const name = "versioned"
+		if err := errors.Join(server.Client.MakeBucket(t.Context(), name, minio.MakeBucketOptions{}), server.Client.EnableVersioning(t.Context(), name)); err != nil {
+			t.Fatal(err)
+		}
+		r := newReplica(t, Config{Location: "s3://" + name}, pgtest.URL(t))
+		r.stopSweeping()
+		live := r.plant("live", 0, time.Hour)
+		r.plant("expired", time.Hour, -time.Second)
+		if err := r.sweep(t.Context()); err != nil {
+			t.Error(err)
+		}
+		var versions []string
+		for info := range server.Client.ListObjectsIter(t.Context(), name, minio.ListObjectsOptions{WithVersions: true}) {
+			versions = append(versions, info.Key)
+		}
+		if !slices.Equal(versions, []string{live.name}) {
+			t.Errorf("the bucket has the versions %q", versions)
 		}
 	})
 
@@ -174,8 +197,7 @@ func testHalfAResultIsNeverVisible(t *testing.T, start func() *replica) {
 
 func testSweep(t *testing.T, start func() *replica) {
 	r := start()
-	r.stop() // or its own sweep could take an expired object while it is being planted
-	r.background.Wait()
+	r.stopSweeping()
 	live, expired := r.plant("live", time.Hour, time.Hour), r.plant("expired", time.Hour, -time.Second)
 	killed := newObject("key", time.Now(), expired.expires)
 	r.put(killed.name+partialSuffix, killed.firstLine()+"half a res")
@@ -207,7 +229,7 @@ func TestASavedResultIsPrivateAndExpiresSoonAfterItsAge(t *testing.T) {
 	if life := o.expires.Sub(o.taken); life <= time.Hour || life > time.Hour+5*time.Minute {
 		t.Errorf("it expires after %v", life)
 	}
-	for _, path := range []string{dir, filepath.Join(dir, o.name)} {
+	for _, path := range []string{dir, filepath.Join(dir, "key"+keyDirSuffix), filepath.Join(dir, "key"+keyDirSuffix, o.name)} {
 		if info, err := os.Stat(path); err != nil || info.Mode()&0o077 != 0 && runtime.GOOS != "windows" {
 			t.Errorf("%s is not private: %v", path, err)
 		}
@@ -250,7 +272,7 @@ func TestABucketWithAPrivateCertificateNeedsItsBundle(t *testing.T) {
 	t.Setenv("AWS_REGION", "north")
 	t.Setenv("AWS_ACCESS_KEY_ID", "id")
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "secret")
-	list := func() ([]string, error) {
+	list := func() ([]entry, error) {
 		b, err := openBucket("s3://results", false)
 		if err != nil {
 			t.Fatal(err)
@@ -267,8 +289,8 @@ func TestABucketWithAPrivateCertificateNeedsItsBundle(t *testing.T) {
 	if err := os.WriteFile(os.Getenv("AWS_CA_BUNDLE"), bundle, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if names, err := list(); err != nil || !slices.Equal(names, []string{"a"}) {
-		t.Errorf("with the bundle: %q, %v", names, err)
+	if names, err := list(); err != nil || !slices.Equal(names, []entry{{name: "a"}}) {
+		t.Errorf("with the bundle: %v, %v", names, err)
 	}
 }
 

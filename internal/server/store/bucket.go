@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,20 +35,24 @@ func openBucket(url string, instanceCredentials bool) (*bucketBackend, error) {
 	return &bucketBackend{b, prefix}, nil
 }
 
-func (b *bucketBackend) list(ctx context.Context, prefix string) ([]string, error) {
-	var names []string
-	for info := range b.Client.ListObjectsIter(ctx, b.Name, minio.ListObjectsOptions{Prefix: b.prefix + prefix}) {
+func (b *bucketBackend) list(ctx context.Context, key string) ([]entry, error) {
+	prefix := b.prefix
+	if key != "" {
+		prefix += key + "-"
+	}
+	var entries []entry
+	for info := range b.Client.ListObjectsIter(ctx, b.Name, minio.ListObjectsOptions{Prefix: prefix}) {
 		if info.Err != nil {
 			return nil, info.Err
 		}
-		names = append(names, strings.TrimPrefix(info.Key, b.prefix))
+		entries = append(entries, entry{strings.TrimPrefix(info.Key, b.prefix), info.Size})
 	}
-	return names, ctx.Err() // the iterator can stop silently when ctx ends
+	return entries, ctx.Err() // the iterator can stop silently when ctx ends
 }
 
 func (b *bucketBackend) open(ctx context.Context, name string) (io.ReadCloser, int64, error) {
 	content, info, _, err := minio.Core{Client: b.Client}.GetObject(ctx, b.Name, b.prefix+name, minio.GetObjectOptions{})
-	if refusal, ok := errors.AsType[minio.ErrorResponse](err); ok && refusal.Code == minio.NoSuchKey {
+	if hasCode(err, minio.NoSuchKey) {
 		err = fs.ErrNotExist
 	}
 	return content, info.Size, err
@@ -61,8 +66,27 @@ func (b *bucketBackend) put(ctx context.Context, name string, content io.Reader,
 	return err
 }
 
+// remove deletes the object's version, since on a versioned bucket a plain
+// deletion only hides it. If that is not allowed it hides it, and says so.
 func (b *bucketBackend) remove(ctx context.Context, name string) error {
-	return b.Client.RemoveObject(ctx, b.Name, b.prefix+name, minio.RemoveObjectOptions{})
+	info, err := b.Client.StatObject(ctx, b.Name, b.prefix+name, minio.StatObjectOptions{})
+	if hasCode(err, minio.NoSuchKey) {
+		return fs.ErrNotExist
+	} else if err != nil {
+		return err
+	}
+	err = b.Client.RemoveObject(ctx, b.Name, b.prefix+name, minio.RemoveObjectOptions{VersionID: info.VersionID})
+	if info.VersionID != "" && hasCode(err, minio.AccessDenied) {
+		return cmp.Or(b.Client.RemoveObject(ctx, b.Name, b.prefix+name, minio.RemoveObjectOptions{}), errOnlyHidden)
+	}
+	return err
+}
+
+var errOnlyHidden = errors.New("the bucket keeps versions, and deleted results stay in it: allow s3:DeleteObjectVersion, or expire old versions with a lifecycle rule")
+
+func hasCode(err error, code string) bool {
+	refusal, ok := errors.AsType[minio.ErrorResponse](err)
+	return ok && refusal.Code == code
 }
 
 func (b *bucketBackend) close() { b.Close() }

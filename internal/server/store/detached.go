@@ -44,15 +44,15 @@ func (d *detached) do(ctx context.Context, call func() error) error {
 	}
 }
 
-func (d *detached) list(ctx context.Context, prefix string) ([]string, error) {
-	var names []string
+func (d *detached) list(ctx context.Context, key string) ([]entry, error) {
+	var entries []entry
 	if err := d.do(ctx, func() (err error) {
-		names, err = d.backend.list(ctx, prefix)
+		entries, err = d.backend.list(ctx, key)
 		return err
 	}); err != nil {
 		return nil, err
 	}
-	return names, nil
+	return entries, nil
 }
 
 // open reads through a pipe, so that a late read cannot reach the caller's buffer.

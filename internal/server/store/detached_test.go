@@ -14,7 +14,7 @@ import (
 // A hanging folder blocks at one step, whatever the context says, until the test
 // ends.
 type hanging struct {
-	folder
+	*folder
 	step string
 	end  <-chan struct{}
 }
@@ -25,9 +25,9 @@ func (h hanging) reach(step string) {
 	}
 }
 
-func (h hanging) list(ctx context.Context, prefix string) ([]string, error) {
+func (h hanging) list(ctx context.Context, key string) ([]entry, error) {
 	h.reach("list")
-	return h.folder.list(ctx, prefix)
+	return h.folder.list(ctx, key)
 }
 
 func (h hanging) open(ctx context.Context, name string) (io.ReadCloser, int64, error) {
@@ -59,7 +59,7 @@ func (f hangingFile) Read(p []byte) (int, error) {
 }
 
 func hangingReplica(t *testing.T, step string) *replica {
-	r := &replica{t: t, Store: &Store{backend: &detached{backend: hanging{folder(t.TempDir()), step, t.Context().Done()}}}}
+	r := &replica{t: t, Store: &Store{usage: newUsage(amount{DefaultMaxSize, maxObjects}), backend: &detached{backend: hanging{&folder{root: t.TempDir()}, step, t.Context().Done()}}}}
 	r.config.Logger = slog.New(slog.NewTextHandler(r, nil))
 	t.Cleanup(synctest.Wait) // for the calls that were left behind
 	return r

@@ -26,6 +26,13 @@
 //     leaves the store alone for a few seconds so that clients do not wait for it.
 //   - An object is damaged, or of another version: it is a miss.
 //
-// Expired objects are deleted by whichever replica sees them first, and only if
-// both their name and their first line are as this package writes them.
+// Expired objects are deleted by whichever replica sees them first, and so are
+// the oldest results when the store nears its limit. An object is deleted only
+// if both its name and its first line are as this package writes them.
+//
+// # Records
+//
+// [Store.Put] and [Store.Get] keep what must not be lost before its time, such
+// as an upload that waits to be applied. A record is an object like any other,
+// but is never deleted to make room.
 package store

@@ -112,6 +112,12 @@ func (r *replica) startBuild(result string) (finish func(error)) {
 	}
 }
 
+// stopSweeping keeps the replica's own sweep from taking an object that is being planted.
+func (r *replica) stopSweeping() {
+	r.stop()
+	r.background.Wait()
+}
+
 // plant stores an object as a replica would, at times of the test's choosing.
 func (r *replica) plant(result string, age, life time.Duration) object {
 	r.t.Helper()
@@ -135,9 +141,13 @@ func (r *replica) put(name, content string) {
 
 func (r *replica) names() []string {
 	r.t.Helper()
-	names, err := r.backend.list(r.t.Context(), "")
+	entries, err := r.backend.list(r.t.Context(), "")
 	if err != nil {
 		r.t.Fatal(err)
+	}
+	var names []string
+	for _, e := range entries {
+		names = append(names, e.name)
 	}
 	return names
 }

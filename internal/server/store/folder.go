@@ -4,33 +4,119 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 )
 
-// A folder keeps each object in a file that only its owner can read.
-type folder string
+// keyDirSuffix ends the name of the folder that holds one key's objects.
+const keyDirSuffix = ".decant.d"
 
-func openFolder(dir string) (folder, error) {
-	return folder(dir), os.MkdirAll(dir, 0o700)
+// A folder keeps each object in a file that only its owner can read. Each key
+// has a folder of its own, so that finding its objects costs the same however
+// many others there are.
+//
+// The first release kept objects in the root. Those are found through an index
+// that is made when first needed, and again by each listing of everything.
+type folder struct {
+	root string
+
+	mu    sync.Mutex
+	loose map[string][]entry // the objects in the root, by key; nil until it is read
 }
 
-func (f folder) path(name string) string { return filepath.Join(string(f), name) }
+func openFolder(dir string) (*folder, error) {
+	return &folder{root: dir}, os.MkdirAll(dir, 0o700)
+}
 
-func (f folder) list(_ context.Context, prefix string) ([]string, error) {
-	entries, err := os.ReadDir(string(f))
-	var names []string
-	for _, entry := range entries {
-		if entry.Type().IsRegular() && strings.HasPrefix(entry.Name(), prefix) {
-			names = append(names, entry.Name())
+func (f *folder) keyDir(key string) string { return filepath.Join(f.root, key+keyDirSuffix) }
+
+func (f *folder) path(name string) string { return filepath.Join(f.keyDir(keyOf(name)), name) }
+
+func (f *folder) list(ctx context.Context, key string) ([]entry, error) {
+	if key == "" {
+		return f.listAll(ctx)
+	}
+	files, _, err := readDir(f.keyDir(key))
+	if errors.Is(err, fs.ErrNotExist) {
+		_, err = os.Stat(f.root) // a miss, unless the whole store is gone
+	}
+	if err != nil {
+		return nil, err
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.loose == nil {
+		loose, _, err := readDir(f.root)
+		if err != nil {
+			return nil, err
+		}
+		f.loose = byKey(loose)
+	}
+	return append(files, f.loose[key]...), nil
+}
+
+func (f *folder) listAll(ctx context.Context) ([]entry, error) {
+	all, keys, err := readDir(f.root)
+	if err != nil {
+		return nil, err
+	}
+	loose := byKey(all)
+	f.mu.Lock()
+	f.loose = loose
+	f.mu.Unlock()
+
+	for _, key := range keys {
+		files, _, err := readDir(f.keyDir(key))
+		if err = errors.Join(ignoreMissing(err), ctx.Err()); err != nil {
+			return nil, err
+		}
+		if all = append(all, files...); len(files) == 0 {
+			os.Remove(f.keyDir(key)) // a killed writer's
 		}
 	}
-	return names, err
+	return all, nil
 }
 
-func (f folder) open(_ context.Context, name string) (io.ReadCloser, int64, error) {
+// readDir returns a folder's files, and the keys whose folders are in it.
+func readDir(path string) (files []entry, keys []string, err error) {
+	dir, err := os.Open(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer dir.Close()
+	for {
+		batch, err := dir.ReadDir(1024)
+		if err == io.EOF {
+			return files, keys, nil
+		} else if err != nil {
+			return nil, nil, err
+		}
+		for _, item := range batch {
+			if key, ok := strings.CutSuffix(item.Name(), keyDirSuffix); ok && item.IsDir() {
+				keys = append(keys, key)
+			} else if info, err := item.Info(); err == nil && info.Mode().IsRegular() {
+				files = append(files, entry{item.Name(), info.Size()})
+			}
+		}
+	}
+}
+
+func byKey(entries []entry) map[string][]entry {
+	index := make(map[string][]entry)
+	for _, e := range entries {
+		index[keyOf(e.name)] = append(index[keyOf(e.name)], e)
+	}
+	return index
+}
+
+func (f *folder) open(_ context.Context, name string) (io.ReadCloser, int64, error) {
 	file, err := os.Open(f.path(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		file, err = os.Open(filepath.Join(f.root, name))
+	}
 	if err != nil {
 		return nil, 0, err
 	}
@@ -44,22 +130,61 @@ func (f folder) open(_ context.Context, name string) (io.ReadCloser, int64, erro
 
 // put does not use atomicfile, because what a killed writer leaves must have a
 // name that says when to delete it.
-func (f folder) put(_ context.Context, name string, content io.Reader, _ int64) error {
-	partial := f.path(name + partialSuffix)
-	file, err := os.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+func (f *folder) put(_ context.Context, name string, content io.Reader, _ int64) error {
+	path := f.path(name)
+	file, err := createIn(path + partialSuffix)
 	if err != nil {
 		return err
 	}
 	_, err = io.Copy(file, content)
 	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		err = os.Rename(partial, f.path(name))
+		err = os.Rename(file.Name(), path)
 	}
 	if err != nil {
-		os.Remove(partial)
+		os.Remove(file.Name())
+		return err
 	}
+	syncDir(filepath.Dir(path))
+	syncDir(f.root)
+	return nil
+}
+
+// createIn makes a file and its folder. Another replica may remove the folder
+// while it is still empty, so it tries more than once.
+func createIn(path string) (file *os.File, err error) {
+	for range 3 {
+		if err := os.Mkdir(filepath.Dir(path), 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+			return nil, err
+		}
+		if file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+	}
+	return file, err
+}
+
+// syncDir makes a new name outlast a loss of power, on systems that need it.
+func syncDir(path string) {
+	if dir, err := os.Open(path); err == nil {
+		_ = dir.Sync() // which other systems refuse
+		dir.Close()
+	}
+}
+
+func (f *folder) remove(_ context.Context, name string) error {
+	err := os.Remove(f.path(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return os.Remove(filepath.Join(f.root, name))
+	}
+	os.Remove(f.keyDir(keyOf(name))) // if that was its last object
 	return err
 }
 
-func (f folder) remove(_ context.Context, name string) error { return os.Remove(f.path(name)) }
+func (*folder) close() {}
 
-func (folder) close() {}
+func ignoreMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}

@@ -17,5 +17,5 @@ func (s *Store) Collect(metrics chan<- prometheus.Metric) {
 	counters("decant_store_results_total", "Stored results, by what this replica did with them.", "event",
 		map[string]int64{"loaded": n.Loaded, "saved": n.Saved, "deleted": n.Deleted, "unreadable": n.Unreadable})
 	counters("decant_store_fallbacks_total", "Results that this replica built without the others, by reason.", "reason",
-		map[string]int64{"store": n.StoreFailures, "lock": n.LockFailures, "wait": n.WaitTimeouts})
+		map[string]int64{"store": n.StoreFailures, "lock": n.LockFailures, "wait": n.WaitTimeouts, "full": n.NoRoom})
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"slices"
 	"time"
 
 	"github.com/decant-db/decant/pglock"
@@ -94,37 +95,22 @@ func (r *request) loadNewest(ctx context.Context, found func()) (done bool, err 
 
 // newest returns the zero object if no result is fresh.
 func (r *request) newest(ctx context.Context) (newest object, err error) {
-	if err := ctx.Err(); err != nil {
-		return newest, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
-	defer cancel()
-	names, err := r.backend.list(ctx, r.key+"-")
+	objects, err := r.objects(ctx, r.key)
 	// A result from a clock that is far ahead would pass for fresh too long.
 	notAfter := time.Now().Add(maxSkew)
-	for _, name := range names {
-		o, ok := parseObject(name)
-		if ok && name != r.tried && !o.taken.Before(r.notBefore) && o.taken.Before(notAfter) && o.taken.After(newest.taken) {
-			newest = o
-		}
-	}
-	return newest, err
+	return newestOf(slices.DeleteFunc(objects, func(o object) bool {
+		return o.name == r.tried || o.taken.Before(r.notBefore) || !o.taken.Before(notAfter)
+	})), err
 }
 
 func (r *request) loadObject(ctx context.Context, o object) error {
-	ctx, dog := watch(ctx)
-	defer dog.stop()
-	content, size, err := r.backend.open(ctx, o.name)
+	result, err := r.read(ctx, o)
 	if err != nil {
-		return cmp.Or(context.Cause(ctx), err)
+		return err
 	}
-	defer content.Close()
-	result, err := o.unseal(dog.reader(content), size)
-	if err == nil && r.load(o.taken, result) != nil {
-		err = cmp.Or(result.failure(), errNotWanted)
-	}
-	if err != nil {
-		return cmp.Or(context.Cause(ctx), err)
+	defer result.Close()
+	if r.load(o.taken, result) != nil {
+		return cmp.Or(result.failure(), errNotWanted)
 	}
 	return nil
 }
@@ -134,14 +120,16 @@ func (r *request) save(ctx context.Context, taken time.Time, result io.Reader, s
 	keep := max(0, time.Until(taken.Add(r.maxAge)))
 	o := newObject(r.key, taken, time.Now().Add(keep).Add(r.config.LockWait+maxSkew))
 
-	ctx, dog := watch(ctx)
-	defer dog.stop()
-	content, size := o.seal(result, size)
-	if err := r.backend.put(ctx, o.name, dog.reader(content), size); err != nil {
-		return cmp.Or(context.Cause(ctx), err)
+	err := r.write(ctx, o, result, size)
+	switch {
+	case err == nil:
+		r.count(&r.stats.Saved)
+	case errors.Is(err, ErrFull):
+		r.count(&r.stats.NoRoom)
+		r.config.Logger.WarnContext(ctx, "no room in the store; other replicas will run the query too", "key", r.key, "bytes", size)
+		return nil
 	}
-	r.count(&r.stats.Saved)
-	return nil
+	return err
 }
 
 // lock takes the key's lock if it can, and says so if it cannot: the request

@@ -19,7 +19,12 @@ import (
 // silent request, with time left for the replica's own query to begin.
 const DefaultLockWait = 30 * time.Second
 
+// DefaultMaxSize is the default of Config.MaxSize.
+const DefaultMaxSize = 16 << 30
+
 const (
+	maxObjects = 100_000 // which bounds the time and memory of a sweep
+
 	answerTimeout = 5 * time.Second  // for a listing, or a lock that does not wait
 	stallTimeout  = 15 * time.Second // for each minProgress bytes of a transfer
 	minProgress   = 256 << 10
@@ -37,8 +42,12 @@ type Config struct {
 	// InstanceCredentials takes S3 credentials from the role of the machine,
 	// container or pod, and not from the AWS variables and files.
 	InstanceCredentials bool
+	// MaxSize is the bytes that the store may hold. The default is [DefaultMaxSize].
+	MaxSize int64
 	// LockDB is a direct connection to the primary.
 	LockDB *pgx.ConnConfig
+	// SessionPooler allows LockDB to lead through a pooler, as in pglock.Options.
+	SessionPooler bool
 	// LockWait is the longest wait for another replica's build. The default is
 	// [DefaultLockWait].
 	LockWait time.Duration
@@ -51,11 +60,13 @@ type Stats struct {
 	// Loaded counts the results that came from the store, and Saved those that
 	// went to it.
 	Loaded, Saved int64
-	// Deleted counts expired objects.
+	// Deleted counts the objects that expired, or gave way to newer ones.
 	Deleted int64
 	// StoreFailures and LockFailures count the results that were built without
 	// the store, or without the lock, because it was out of order.
 	StoreFailures, LockFailures int64
+	// NoRoom counts the results that were not saved because the store was full.
+	NoRoom int64
 	// WaitTimeouts counts the times that another replica's build took too long.
 	WaitTimeouts int64
 	// Unreadable counts objects that were damaged or of an unknown format.
@@ -67,6 +78,7 @@ type Stats struct {
 type Store struct {
 	config  Config
 	backend *detached
+	usage   *usage
 	locks   atomic.Pointer[pglock.Manager] // nil until the database has been reached
 	outage  atomic.Pointer[outage]
 
@@ -93,10 +105,13 @@ func Open(ctx context.Context, c Config) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{config: c, backend: backend}
+	s := &Store{config: c, backend: backend, usage: newUsage(amount{cmp.Or(c.MaxSize, DefaultMaxSize), maxObjects})}
 
 	switch err := s.connect(ctx); {
-	case errors.Is(err, pglock.ErrStandby), errors.Is(err, pglock.ErrPooler):
+	case errors.Is(err, pglock.ErrPooler):
+		backend.close()
+		return nil, fmt.Errorf("locks need a direct connection to the primary, which --lock-db can name, or a pooler that pools by session, with --lock-session-pooler: %w", err)
+	case errors.Is(err, pglock.ErrStandby):
 		backend.close()
 		return nil, fmt.Errorf("locks need a direct connection to the primary, which --lock-db can name: %w", err)
 	case err != nil:
@@ -137,7 +152,7 @@ func (s *Store) count(total *int64) {
 func (s *Store) connect(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
-	opts := &pglock.Options{Lease: lockLease, MaxWaitConns: maxWaitConns, Logger: s.config.Logger}
+	opts := &pglock.Options{Lease: lockLease, MaxWaitConns: maxWaitConns, SessionPooler: s.config.SessionPooler, Logger: s.config.Logger}
 	locks, err := pglock.OpenConfig(ctx, s.config.LockDB, opts)
 	if err == nil {
 		s.locks.Store(locks)

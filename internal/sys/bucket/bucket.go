@@ -40,11 +40,15 @@ func Open(url string, opts Options) (*Bucket, error) {
 	if err := s3utils.CheckValidBucketName(name); err != nil {
 		return nil, fmt.Errorf("expected s3://bucket/prefix: %w", err)
 	}
-	settings, err := loadAWSSettings()
+	files, err := loadFiles()
 	if err != nil {
 		return nil, err
 	}
-	creds, err := loadAWSCredentials(opts.InstanceCredentials)
+	settings, err := loadSettings(files)
+	if err != nil {
+		return nil, err
+	}
+	creds, err := loadCredentials(files, opts.InstanceCredentials)
 	if err != nil {
 		return nil, err
 	}

@@ -18,11 +18,20 @@ func writeAWSFile(t *testing.T, variable, content string) {
 	}
 }
 
+func readFiles(t *testing.T) *awsFiles {
+	t.Helper()
+	files, err := loadFiles()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
 func TestSettingsComeFromTheVariablesAndThenTheConfigFile(t *testing.T) {
 	s3test.ClearEnv(t)
 	check := func(want awsSettings) {
 		t.Helper()
-		if got, err := loadAWSSettings(); got != want || err != nil {
+		if got, err := loadSettings(readFiles(t)); got != want || err != nil {
 			t.Errorf("got %+v and %v, want %+v", got, err, want)
 		}
 	}
@@ -53,7 +62,7 @@ s3 =
 
 	for _, endpoint := range []string{"127.0.0.1:4", "ftp://127.0.0.1", "http://127.0.0.1/bucket", "http://me:hunter2@127.0.0.1"} {
 		t.Setenv("AWS_ENDPOINT_URL_S3", endpoint)
-		if _, err := loadAWSSettings(); err == nil || strings.Contains(err.Error(), "hunter2") {
+		if _, err := loadSettings(readFiles(t)); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s gave %v", endpoint, err)
 		}
 	}
@@ -62,7 +71,7 @@ s3 =
 func TestCredentialsComeFromTheVariablesAndThenTheFilesAndNowhereElse(t *testing.T) {
 	s3test.ClearEnv(t)
 	accessKey := func() (string, error) {
-		creds, err := loadAWSCredentials(false)
+		creds, err := loadCredentials(readFiles(t), false)
 		if err != nil {
 			return "", err
 		}
