@@ -115,6 +115,9 @@ type Set struct {
 	// Name may be empty.
 	Name    string
 	Columns []Column
+	// Instructions are lines for whoever fills in columns that have an Entry.
+	// A workbook has them on a sheet of their own.
+	Instructions []string
 	// More reports that another set follows, so that a writer that holds only
 	// one can refuse before it writes anything.
 	More bool

@@ -58,9 +58,12 @@ type Writer struct {
 	names   sheetNames
 	sheets  []sheetInfo // those that have ended
 	title   []string
-	lists   listSheet
 	warner
 	probe probe
+
+	// For the sheets that follow those of forms.
+	instructions []string
+	lists        listSheet
 
 	marked []bool // by column, for the next row; or empty
 
@@ -68,6 +71,7 @@ type Writer struct {
 	columns  []column
 	totalled []*column // those of columns that have a total
 	isForm   bool      // people will type in it
+	isAside  bool      // it is the writer's own, and needs no filter
 	hidden   bool
 	setName  string // legal and unique
 	setRows  int64
@@ -111,6 +115,7 @@ func (w *Writer) BeginSet(set table.Set) error {
 		return w.out.Fail(err)
 	}
 	w.columns, w.setRows, w.parts = columns, 0, 0
+	w.instructions = append(w.instructions, set.Instructions...)
 	w.planTotals()
 	if err := w.planForm(); err != nil {
 		return w.out.Fail(err)
@@ -193,7 +198,7 @@ func (w *Writer) Finish() (table.Notes, error) {
 	if err := w.endSheet(true); err != nil {
 		return table.Notes{}, err
 	}
-	if err := w.writeLists(); err != nil {
+	if err := w.writeFormSheets(); err != nil {
 		return table.Notes{}, err
 	}
 	w.warnOfEscapes(&w.cells)

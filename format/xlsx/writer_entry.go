@@ -150,22 +150,40 @@ func (w *Writer) listFormula(c *column) string {
 	return fmt.Sprintf("%s!$A$%d:$A$%d", quoteSheet(lists.name), first, first+len(choices)-1)
 }
 
-// writeLists writes the hidden sheet of lists, if there are any, and ends it.
-func (w *Writer) writeLists() error {
-	if len(w.lists.values) == 0 {
+// writeFormSheets writes the sheet of instructions and the hidden one of lists,
+// if there are any. Every set's sheets have ended.
+func (w *Writer) writeFormSheets() error {
+	if len(w.instructions) > 0 {
+		const name = "How to edit"
+		lines, width := make([]table.Value, len(w.instructions)), 0
+		for i, line := range w.instructions {
+			lines[i], width = table.Text(line), max(width, len(line))
+		}
+		heading := table.Column{Name: name, Hints: table.Hints{Width: float64(min(width+widthPadding, widthLimit))}}
+		if err := w.writeAside(w.names.claim(name), heading, lines); err != nil {
+			return err
+		}
+	}
+	switch count := len(w.lists.values); {
+	case count == 0:
 		return nil
+	case count >= sheetRowLimit:
+		return w.out.Fail(fmt.Errorf("the drop-down lists have %d choices in all, and a sheet holds %d", count, sheetRowLimit-1))
 	}
-	if len(w.lists.values) >= sheetRowLimit {
-		return w.out.Fail(fmt.Errorf("the drop-down lists have %d choices in all, and a sheet holds %d", len(w.lists.values), sheetRowLimit-1))
-	}
-	w.columns = []column{newColumn(&table.Column{Name: "Choices", Kind: table.KindMixed}, 0)}
-	w.setName, w.setRows, w.parts, w.hidden = w.lists.name, 0, 0, true
-	w.totalled, w.isForm = nil, false
+	w.hidden = true
+	return w.writeAside(w.lists.name, table.Column{Name: "Choices"}, w.lists.values)
+}
+
+// writeAside writes a whole sheet of one column, which is of no set.
+func (w *Writer) writeAside(name string, heading table.Column, values []table.Value) error {
+	heading.Kind = table.KindMixed
+	w.columns, w.totalled, w.isForm, w.isAside = []column{newColumn(&heading, 0)}, nil, false, true
+	w.setName, w.setRows, w.parts = name, 0, 0
 	if err := w.beginSheet(); err != nil {
 		return err
 	}
-	for i := range w.lists.values {
-		if err := w.WriteRow(w.lists.values[i : i+1]); err != nil {
+	for i := range values {
+		if err := w.WriteRow(values[i : i+1]); err != nil {
 			return err
 		}
 	}

@@ -164,7 +164,7 @@ func (w *Writer) endSheet(lastOfSet bool) error {
 		tablePart = w.endTable(sheet)
 	}
 	b := append(w.out.B, "</sheetData>"...)
-	if sheet.headerRow > 0 && !sheet.hasTable { // a table has a filter of its own
+	if sheet.headerRow > 0 && !sheet.hasTable && !w.isAside { // a table has a filter of its own
 		sheet.filterEnd = w.rows
 		b = fmt.Appendf(b, `<autoFilter ref="A%d:%s%d"/>`, sheet.headerRow, sheet.lastColumn, sheet.filterEnd)
 	}

@@ -1,0 +1,168 @@
+package edit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/decant-db/decant/edit/internal/baseline"
+	"github.com/decant-db/decant/internal/diag"
+	"github.com/decant-db/decant/internal/pg/sqltext"
+)
+
+// A sourceQuery works out what a source reads, and refuses what could not be
+// applied. It is the statement's pgx.QueryRewriter, so that it looks at the
+// catalogue in the statement's own transaction, under its role and settings.
+type sourceQuery struct {
+	name  pgx.Identifier
+	opts  *SourceOptions
+	blank bool
+
+	table    *sourceTable
+	timeZone string
+	fields   []sourceField
+}
+
+// A sourceField is a column of the query.
+type sourceField struct {
+	heading string
+	column  sourceColumn // or zero, if it is not straight from the table
+	key     bool
+	choices []string
+}
+
+func refusef(format string, args ...any) error {
+	return diag.WithKind(diag.ErrOption, fmt.Errorf(format, args...))
+}
+
+// RewriteQuery returns the statement to run.
+func (q *sourceQuery) RewriteQuery(ctx context.Context, conn *pgx.Conn, sql string, _ []any) (_ string, args []any, err error) {
+	if q.table, err = describeSourceTable(ctx, conn, q.name); err != nil {
+		return "", nil, err
+	}
+	q.timeZone = conn.PgConn().ParameterStatus("TimeZone")
+	var key []string
+	if !q.blank {
+		if key, err = q.table.chooseKey(q.opts.Key); err != nil {
+			return "", nil, err
+		}
+	}
+	if sql == "" {
+		sql = q.table.selectAll(key)
+	} else if sql, args, err = plainStatement(ctx, conn, sql, q.opts.Args); err != nil {
+		return "", nil, err
+	}
+
+	described, err := conn.Prepare(ctx, "", sql)
+	if err != nil {
+		return "", nil, err
+	}
+	if err := q.matchFields(described.Fields, key); err != nil {
+		return "", nil, err
+	}
+	if err := q.listChoices(ctx, conn, described.Fields); err != nil {
+		return "", nil, err
+	}
+	if q.blank {
+		return "SELECT * FROM " + subquery(sql) + " AS q LIMIT 0", args, nil
+	}
+	if q.opts.SQL != "" {
+		if err := q.checkReadOnce(ctx, conn, sql, args, key); err != nil {
+			return "", nil, err
+		}
+	}
+	if q.opts.SQL != "" || !q.table.keepsKeysUnique {
+		err = q.checkKeysDiffer(ctx, conn, sql, args)
+	}
+	return sql, args, err
+}
+
+// plainStatement applies the options that may lead pgx's arguments.
+func plainStatement(ctx context.Context, conn *pgx.Conn, sql string, args []any) (string, []any, error) {
+	for ; len(args) > 0; args = args[1:] {
+		switch option := args[0].(type) {
+		case pgx.QueryExecMode, pgx.QueryResultFormats, pgx.QueryResultFormatsByOID:
+		case pgx.QueryRewriter:
+			return option.RewriteQuery(ctx, conn, sql, args[1:])
+		default:
+			return sql, args, nil
+		}
+	}
+	return sql, nil, nil
+}
+
+func subquery(sql string) string { return "(" + sqltext.TrimEnd(sql) + ")" }
+
+// matchFields finds the table's column behind each of the query's, from the
+// server's own account of where they come from.
+func (q *sourceQuery) matchFields(described []pgconn.FieldDescription, key []string) error {
+	headed, given := make(map[string]bool), make(map[string]string)
+	unused := maps.Clone(q.opts.Headings)
+	for _, d := range described {
+		field := sourceField{heading: cmp.Or(q.opts.Headings[d.Name], d.Name)}
+		delete(unused, d.Name)
+		if d.TableOID == q.table.oid {
+			field.column = q.table.columns[int16(d.TableAttributeNumber)]
+		}
+		name, folded := field.column.name, baseline.Fold(field.heading)
+		switch other, repeated := given[name]; {
+		case repeated && name != "":
+			return refusef("the query gives %s.%s twice, as %q and %q, so an edit could mean either: select it once, and read the table only once", q.table.name, name, other, d.Name)
+		case headed[folded]:
+			return refusef("two columns are headed %q, and an edit finds its column by the heading: rename one with AS", field.heading)
+		case folded == "" || folded == baseline.ActionHeading || baseline.IsHeading(folded):
+			return refusef("a column cannot be headed %q in a workbook to edit: rename it with AS", field.heading)
+		}
+		headed[folded], given[name] = true, d.Name
+		field.key = slices.Contains(key, name)
+		q.fields = append(q.fields, field)
+	}
+
+	for _, name := range key {
+		if _, ok := given[name]; !ok {
+			return refusef("the query lacks %q, which is in the key of %s: select it straight from the table, with no cast or expression", name, q.table.name)
+		}
+	}
+	if len(unused) > 0 {
+		return refusef("there is no column %q to give a heading", slices.Min(slices.Collect(maps.Keys(unused))))
+	}
+	if !slices.ContainsFunc(q.fields, func(f sourceField) bool { return f.column.writable }) {
+		return refusef("nothing could be edited: none of the columns comes straight from a column of %s that can be written", q.table.name)
+	}
+	return nil
+}
+
+// checkKeysDiffer has the server look for a repeated key, by the columns' own
+// equality and in its own memory.
+func (q *sourceQuery) checkKeysDiffer(ctx context.Context, conn *pgx.Conn, sql string, args []any) error {
+	var all, key, headings []string
+	for i, field := range q.fields {
+		all = append(all, "c"+strconv.Itoa(i))
+		if field.key {
+			key, headings = append(key, all[i]), append(headings, field.heading)
+		}
+	}
+	var repeated string
+	err := conn.QueryRow(ctx, fmt.Sprintf("SELECT concat_ws(', ', %s) FROM %s AS q(%s) WHERE ROW(%[1]s) IS NOT NULL GROUP BY %[1]s HAVING count(*) > 1 LIMIT 1",
+		strings.Join(key, ", "), subquery(sql), strings.Join(all, ", ")), withoutCache(args)...).Scan(&repeated)
+	switch {
+	case errors.Is(err, pgx.ErrNoRows):
+		return nil
+	case err != nil:
+		return err
+	}
+	return refusef("more than one row has the key %s = %.100q, so an edit could mean either: make the query give each row of %s once, or choose another `Key`",
+		strings.Join(headings, ", "), repeated, q.table.name)
+}
+
+// withoutCache returns args for a statement that leaves nothing prepared, and
+// whose parameters have the types that the server infers.
+func withoutCache(args []any) []any { return append([]any{pgx.QueryExecModeDescribeExec}, args...) }
