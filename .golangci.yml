@@ -54,90 +54,187 @@ linters:
         - (github.com/jackc/pgx/v5.Tx).Rollback # deferred, and a no-op after Commit
 
     # Imports point one way:
-    #   pool <- table <- formats, pgrows, sqlrows <- decant <- download <- internal/server <- internal/cli <- cmd
-    # Any layer may use the other packages under internal/, and tests may import upward.
+    #   pool, sys <- table <- read, value, pg <- formats, load <- pgrows, sqlrows
+    #     <- decant <- edit <- download, upload <- server <- cli <- cmd
+    # Each layer lists what it may import of this module, and names its own path
+    # with an anchor for the layers above. A file must pass every rule that covers it.
     # In a lax list an import is refused when its longest match is under "deny".
+    # Tests may import upward.
     depguard:
       rules:
-        plain-pools:
-          files: ["${base-path}/pool/objpool/**", "${base-path}/pool/bytepool/**", "!$test"]
-          list-mode: strict
-          allow: [$gostd, github.com/decant-db/decant/pool, github.com/decant-db/decant/internal/]
-        pools:
+        pool:
           files: ["${base-path}/pool/**", "!$test"]
           list-mode: lax
-          allow:
-            - github.com/decant-db/decant/pool
-            - github.com/decant-db/decant/internal/
+          allow: [&pool github.com/decant-db/decant/pool/, &stats github.com/decant-db/decant/pool$]
           deny: &upward
             - pkg: github.com/decant-db/decant
               desc: imports point one way; see docs/development.md
-        pglock:
-          files: ["${base-path}/pglock/**", "!$test"]
-          list-mode: strict
-          allow:
-            - $gostd
-            - github.com/jackc/pgx/v5
-            - github.com/decant-db/decant/pglock
-            - github.com/decant-db/decant/pool
-            - github.com/decant-db/decant/internal/
+        diag:
+          files: ["${base-path}/internal/diag/**", "!$test"]
+          list-mode: lax
+          allow: [&diag github.com/decant-db/decant/internal/diag]
+          deny: *upward
+        sys:
+          files: ["${base-path}/internal/sys/**", "!$test"]
+          list-mode: lax
+          allow: [&sys github.com/decant-db/decant/internal/sys/, *pool, *diag]
+          deny: *upward
+        # Of internal/value, table may use calendar, which cannot import it back.
         table:
           files: ["${base-path}/table/**", "!$test"]
           list-mode: lax
-          allow:
-            - github.com/decant-db/decant/pool
-            - github.com/decant-db/decant/table
-            - github.com/decant-db/decant/internal/
+          allow: [&table github.com/decant-db/decant/table, &calendar github.com/decant-db/decant/internal/value/calendar, *pool, *sys, *diag]
+          deny: *upward
+        value:
+          files: ["${base-path}/internal/value/**", "!$test"]
+          list-mode: lax
+          allow: [&value github.com/decant-db/decant/internal/value/, *pool, *sys, *diag, *table]
+          deny: *upward
+        read:
+          files: ["${base-path}/internal/read/**", "!$test"]
+          list-mode: lax
+          allow: [&read github.com/decant-db/decant/internal/read, *pool, *sys, *diag, *table, *value]
+          deny: *upward
+        pg:
+          files: ["${base-path}/internal/pg/**", "!$test"]
+          list-mode: lax
+          allow: [&pg github.com/decant-db/decant/internal/pg/, *pool, *sys, *diag, *table, *value]
+          deny: *upward
+        codec:
+          files: ["${base-path}/internal/codec/**", "!$test"]
+          list-mode: lax
+          allow: [&codec github.com/decant-db/decant/internal/codec, *pool, *sys, *diag, *table, *value, *read]
           deny: *upward
         formats:
           files: ["${base-path}/format/**", "!$test"]
           list-mode: lax
-          allow:
-            - github.com/decant-db/decant/pool
-            - github.com/decant-db/decant/table
-            - github.com/decant-db/decant/format/
-            - github.com/decant-db/decant/internal/
+          allow: [&formats github.com/decant-db/decant/format, *pool, *sys, *diag, *table, *value, *read, *codec]
           deny: *upward
+        load:
+          files: ["${base-path}/internal/load/**", "!$test"]
+          list-mode: lax
+          allow: [&load github.com/decant-db/decant/internal/load, *pool, *sys, *diag, *table, *value, *read, *pg]
+          deny: *upward
+        pgrows:
+          files: ["${base-path}/pgrows/**", "!$test"]
+          list-mode: lax
+          allow: [&pgrows github.com/decant-db/decant/pgrows, *pool, *sys, *diag, *table, *value, *read, *pg, *load]
+          deny: *upward
+        sqlrows:
+          files: ["${base-path}/sqlrows/*.go", "${base-path}/sqlrows/internal/**", "!$test"]
+          list-mode: lax
+          allow: [&sqlrows github.com/decant-db/decant/sqlrows, *pool, *sys, *diag, *table, *value]
+          deny: *upward
+        decant:
+          files: ["${base-path}/*.go", "!$test"]
+          list-mode: lax
+          allow: [&decant github.com/decant-db/decant$, *pool, *sys, *diag, *table, *value, *read, *pg, *codec, *formats, *load, *pgrows, *sqlrows]
+          deny: *upward
+        edit:
+          files: ["${base-path}/edit/**", "!$test"]
+          list-mode: lax
+          allow: [&edit github.com/decant-db/decant/edit, *pool, *sys, *diag, *table, *value, *read, *pg, *codec, *formats, *load, *pgrows, *sqlrows, *decant]
+          deny: *upward
+        download:
+          files: ["${base-path}/download/**", "!$test"]
+          list-mode: lax
+          allow: [&download github.com/decant-db/decant/download, *pool, *sys, *diag, *table, *value, *read, *pg, *codec, *formats, *load, *pgrows, *sqlrows, *decant, *edit]
+          deny: *upward
+        upload:
+          files: ["${base-path}/upload/**", "!$test"]
+          list-mode: lax
+          allow: [&upload github.com/decant-db/decant/upload, *pool, *sys, *diag, *table, *value, *read, *pg, *codec, *formats, *load, *pgrows, *sqlrows, *decant, *edit]
+          deny: *upward
+        pglock:
+          files: ["${base-path}/pglock/**", "!$test"]
+          list-mode: lax
+          allow: [&pglock github.com/decant-db/decant/pglock, *pool]
+          deny: *upward
+        server:
+          files: ["${base-path}/internal/server/**", "!$test"]
+          list-mode: lax
+          allow: [&server github.com/decant-db/decant/internal/server, *pool, *sys, *diag, *table, *value, *read, *pg, *codec, *formats, *load, *pgrows, *sqlrows, *decant, *edit, *download, *upload, *pglock, *stats]
+          deny: *upward
+        cli:
+          files: ["${base-path}/internal/cli/**", "!$test"]
+          list-mode: lax
+          allow: [&cli github.com/decant-db/decant/internal/cli, *pool, *sys, *diag, *table, *value, *read, *pg, *codec, *formats, *load, *pgrows, *sqlrows, *decant, *edit, *download, *upload, *pglock, *stats, *server]
+          deny: *upward
+        pool-tools:
+          files: ["${base-path}/poolvet/**", "${base-path}/internal/poolprof/**", "!$test"]
+          list-mode: lax
+          allow: [&poolvet github.com/decant-db/decant/poolvet, &poolprof github.com/decant-db/decant/internal/poolprof, *sys]
+          deny: *upward
+        commands:
+          files: ["${base-path}/cmd/**", "!$test"]
+          list-mode: lax
+          allow: [*sys, *cli, *poolvet, *poolprof]
+          deny: *upward
+
+        # A program that imports one format gets no other.
+        csv:
+          files: ["${base-path}/format/csv/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/decant-db/decant/format/csv/]
+          deny: &other-formats
+            - pkg: github.com/decant-db/decant/format/
+              desc: what formats share belongs in internal/read
+        json:
+          files: ["${base-path}/format/json/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/decant-db/decant/format/json/]
+          deny: *other-formats
+        ods:
+          files: ["${base-path}/format/ods/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/decant-db/decant/format/ods/]
+          deny: *other-formats
+        parquet:
+          files: ["${base-path}/format/parquet/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/decant-db/decant/format/parquet/]
+          deny: *other-formats
+        xls:
+          files: ["${base-path}/format/xls/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/decant-db/decant/format/xls/]
+          deny: *other-formats
+        xlsx:
+          files: ["${base-path}/format/xlsx/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/decant-db/decant/format/xlsx/]
+          deny: *other-formats
+
+        plain-pools:
+          files: ["${base-path}/pool/objpool/**", "${base-path}/pool/bytepool/**", "${base-path}/pool/internal/**", "!$test"]
+          list-mode: strict
+          allow: [$gostd, *pool, *stats]
+        plain-pglock:
+          files: ["${base-path}/pglock/**", "!$test"]
+          list-mode: strict
+          allow: [$gostd, github.com/jackc/pgx/v5, *pool, *pglock]
         no-database:
-          files: ["${base-path}/pool/**", "${base-path}/table/**", "${base-path}/format/**", "!$test"]
+          files:
+            - "${base-path}/pool/**"
+            - "${base-path}/table/**"
+            - "${base-path}/format/**"
+            - "${base-path}/sqlrows/**"
+            - "${base-path}/internal/codec/**"
+            - "${base-path}/internal/diag/**"
+            - "${base-path}/internal/read/**"
+            - "${base-path}/internal/sys/**"
+            - "${base-path}/internal/value/**"
+            - "!$test"
           list-mode: lax
           deny:
             - pkg: github.com/jackc/
               desc: pools, rows and formats know nothing of PostgreSQL
-        databases:
-          files: ["${base-path}/pgrows/**", "${base-path}/sqlrows/**", "!$test"]
-          list-mode: lax
-          allow:
-            - github.com/decant-db/decant/pool
-            - github.com/decant-db/decant/table
-            - github.com/decant-db/decant/pgrows/
-            - github.com/decant-db/decant/sqlrows/
-            - github.com/decant-db/decant/internal/
-          deny: *upward
-        below-download:
-          files: ["${base-path}/*.go", "${base-path}/internal/**", "!${base-path}/internal/server/**", "!${base-path}/internal/cli/**", "!${base-path}/download/**", "!$test"]
-          list-mode: lax
-          deny:
-            - pkg: github.com/decant-db/decant/download
-              desc: download builds on this package
-        below-server:
-          files: [$all, "!${base-path}/internal/server/**", "!${base-path}/internal/cli/**", "!${base-path}/cmd/**", "!${base-path}/bench/**", "!$test"]
-          list-mode: lax
-          deny:
-            - pkg: github.com/decant-db/decant/internal/server
-              desc: only the command line uses the server
-        below-cli:
-          files: [$all, "!${base-path}/internal/cli/**", "!${base-path}/cmd/**", "!${base-path}/bench/**", "!$test"]
-          list-mode: lax
-          deny:
-            - pkg: github.com/decant-db/decant/internal/cli
-              desc: only commands use the command line
         test-only:
-          files: [$all, "!${base-path}/bench/**", "!${base-path}/internal/*test/**", "!$test"]
+          files: [$all, "!${base-path}/bench/**", "!${base-path}/internal/testing/**", "!$test"]
           list-mode: lax
           deny:
-            - pkg: github.com/decant-db/decant/internal/testing/pgtest
-              desc: it is for tests; programs use internal/pg/pgtemp
+            - pkg: github.com/decant-db/decant/internal/testing/
+              desc: it is for tests; programs start PostgreSQL with internal/pg/pgtemp
             - pkg: github.com/xuri/excelize
               desc: it is the tests' independent reader
 
