@@ -17,10 +17,10 @@ import (
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
-// A page is the blocks of one Markdown file that the tests must account for.
+// A page is one Markdown file, and the blocks in it that the tests must account for.
 type page struct {
-	name   string
-	blocks []block
+	name, text string
+	blocks     []block
 }
 
 // A block is fenced code in sh, sql or go, or the content of a file.
@@ -50,7 +50,7 @@ func readPages(t *testing.T) []page {
 		if err != nil {
 			t.Fatalf("%s:%v", path, err)
 		}
-		pages = append(pages, page{filepath.Base(path), blocks})
+		pages = append(pages, page{filepath.Base(path), string(text), blocks})
 	}
 	return pages
 }
