@@ -15,7 +15,7 @@ var (
 	// not fit the table. Its message is fit for whoever made the file. An
 	// [*ImportError] is of this kind.
 	ErrBadFile = diag.ErrBadFile
-	// ErrNoTable is a table that does not exist.
+	// ErrNoTable is a table that does not exist, in the database or in a template.
 	ErrNoTable = diag.ErrNoTable
 	// ErrRefused is a refusal by the database, such as of a grant, a policy, a
 	// constraint or a trigger, or one made to protect it. If the server refused,

@@ -19,8 +19,10 @@ func Cell(row, column int) Area { return Area{row, column, row, column} }
 
 // ParseArea reads text such as "B2" or "B2:D9".
 func ParseArea(text string) (Area, bool) {
-	ref, size := readRef(text)
-	return ref.Area(), size > 0 && size == len(text)
+	if ref, size := readRef(text); size > 0 && size == len(text) {
+		return ref.Area(), true
+	}
+	return Area{}, false
 }
 
 // SharesColumns reports whether a and b have a column in common.

@@ -115,7 +115,7 @@ func (c *pivotCache) followSource() {
 		return
 	}
 	for _, t := range sheet.filled {
-		// LibreOffice counts a totals row among the records of a table that is given by name.
+		// A range says for itself whether it takes in a totals row.
 		if ref.Area() == t.whole && !t.hasTotals() {
 			c.source.RemoveAttr("ref")
 			c.source.RemoveAttr("sheet")
@@ -128,9 +128,7 @@ func (c *pivotCache) followSource() {
 
 func (c *pivotCache) empty() {
 	c.book.drop(c.part, "pivotCacheRecords")
-	for _, name := range []string{"id", "recordCount", "refreshedBy", "refreshedDate"} {
-		c.root.RemoveAttr(name)
-	}
+	c.root.Attr = slices.DeleteFunc(c.root.Attr, func(a etree.Attr) bool { return a.Key == "id" || a.Key == "recordCount" })
 	c.root.CreateAttr("saveData", "0")
 	c.root.CreateAttr("refreshOnLoad", "1")
 	for items := range within(c.root, "sharedItems") {
