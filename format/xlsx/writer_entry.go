@@ -109,8 +109,9 @@ func (w *Writer) appendValidations(b []byte) []byte {
 			continue
 		}
 		count++
+		formula, _ := appendEscaped(nil, []byte(w.listFormula(c)))
 		validations = fmt.Appendf(validations, `<dataValidation type="list" errorStyle="warning" allowBlank="1" showErrorMessage="1" sqref="%s%d:%[1]s%[3]d">`+
-			`<formula1>%s</formula1></dataValidation>`, grid.ColumnName(i), w.top+1, sheetRowLimit, escapeString(w.listFormula(c)))
+			`<formula1>%s</formula1></dataValidation>`, grid.ColumnName(i), w.top+1, sheetRowLimit, formula)
 	}
 	if count == 0 {
 		return b

@@ -24,7 +24,7 @@ func newExportCommand() *cobra.Command {
 		timeout    time.Duration
 	)
 	cmd := &cobra.Command{
-		Use:   "export (-c SQL | -f FILE | --table NAME | --schema NAME)... [-o FILE | -o FOLDER/]",
+		Use:   "export (-c SQL | -f FILE | --table NAME | --edit TABLE | --schema NAME)... [-o FILE | -o FOLDER/]",
 		Short: "Write the rows of a query to an xlsx, CSV, JSON or Parquet file",
 		Long: `Write the rows of a query to an xlsx, CSV, JSON or Parquet file.
 
@@ -37,6 +37,8 @@ snapshot, and then manifest.json.`,
 		Example: `  decant export -d shop --table orders -o orders.xlsx
   decant export -c 'SELECT * FROM orders WHERE placed_at >= @since' -v since=2024-06-01 -o june.csv.gz
   decant export -f sales.sql -f returns.sql --column-format 'margin=0.0%' -o weekly.xlsx
+  decant export -f sales.sql --title 'June sales' --total net --sheet-per region -o june.xlsx
+  decant export --edit products -o prices.xlsx
   decant export --schema sales --format parquet --jobs 4 -o s3://lake/sales/
   decant export --table orders --format jsonl | head`,
 		Args: cobra.NoArgs,
@@ -74,10 +76,11 @@ snapshot, and then manifest.json.`,
 
 // An exportJob is a file to write, with everything but its rows.
 type exportJob struct {
-	name   string
-	format decant.Format
-	opts   decant.ExportOptions
-	quiet  bool
+	name       string
+	format     decant.Format
+	opts       decant.ExportOptions
+	quiet      bool
+	forEditing bool
 
 	instanceRole bool
 	bucket       *bucket.Bucket // where name is, or nil
@@ -101,10 +104,21 @@ func (j exportJob) run(ctx context.Context, cmd *cobra.Command, src table.Source
 	bar.clear()
 
 	if err != nil {
-		return explainExportError(err)
+		return j.explain(err)
 	}
 	j.summarise(cmd, summary, elapsed(start))
 	return nil
+}
+
+// explain is explainExportError for a job that may be a workbook to edit.
+func (j exportJob) explain(err error) error {
+	switch {
+	case j.forEditing && errors.Is(err, xlsx.ErrCellTooLong):
+		return withStatus(exitData, withHint(err, "Give a query that leaves out that column, or such rows."))
+	case j.forEditing && errors.Is(err, decant.ErrOption):
+		return withStatus(exitLocal, err)
+	}
+	return explainExportError(err)
 }
 
 func explainExportError(err error) error {

@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/decant-db/decant/table"
@@ -22,7 +21,7 @@ func (f *columnFlags) register(flags *pflag.FlagSet) {
 }
 
 // hints returns the flags' values by column.
-func (f *columnFlags) hints(cmd *cobra.Command) (map[string]table.Hints, error) {
+func (f *columnFlags) hints() (map[string]table.Hints, error) {
 	totals := make([]string, len(f.totals))
 	for i, total := range f.totals {
 		if totals[i] = total; !strings.Contains(total, "=") {
@@ -41,11 +40,10 @@ func (f *columnFlags) hints(cmd *cobra.Command) (map[string]table.Hints, error) 
 		{"--column-width", f.widths, setWidth},
 		{"--total", totals, func(h *table.Hints, text string) error { h.Total = table.Total(strings.ToLower(text)); return nil }},
 	} {
-		values, err := parsePairs(flag.name, flag.arguments)
+		values, err := parseColumnPairs(flag.name, flag.arguments)
 		if err != nil {
 			return nil, err
 		}
-		warnOfReplaced(cmd, flag.name, flag.arguments, values)
 		for column, value := range values {
 			hint := hints[column]
 			if err := flag.set(&hint, value); err != nil {
@@ -67,17 +65,21 @@ func setWidth(h *table.Hints, text string) (err error) {
 	return nil
 }
 
-// warnOfReplaced warns of each argument whose value is not the one that was kept.
-func warnOfReplaced(cmd *cobra.Command, flag string, arguments []string, kept map[string]string) {
+// parseColumnPairs is like parsePairs, with a warning that says how to give the
+// columns of one name on two sheets a value each.
+func parseColumnPairs(flag string, arguments []string) (map[string]string, error) {
+	pairs := make(map[string]string, len(arguments))
 	for _, argument := range arguments {
-		column, value, _ := strings.Cut(argument, "=")
-		if value == kept[column] {
-			continue
+		pair, err := parsePairs(flag, []string{argument})
+		if err != nil {
+			return nil, err
 		}
-		advice := ""
-		if !strings.Contains(column, "!") {
-			advice = fmt.Sprintf(" To give each sheet its own, write 'SHEET!%s'.", column)
+		for column, value := range pair {
+			if earlier, repeated := pairs[column]; repeated && earlier != value {
+				warn(fmt.Sprintf("%s gives %q more than one value; only the last is used. To give one to a single sheet, name its column as 'SHEET!COLUMN'.", flag, column))
+			}
+			pairs[column] = value
 		}
-		cmd.PrintErrf("Warning: %s names %q twice, so %q replaces %q.%s\n", flag, column, kept[column], value, advice)
 	}
+	return pairs, nil
 }

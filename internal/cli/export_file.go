@@ -122,8 +122,14 @@ func (f *fileFlags) plan(cmd *cobra.Command, q *queries) (job exportJob, err err
 	if job.opts.Delimiter, err = parseDelimiter(f.delimiter); err != nil {
 		return job, err
 	}
-	if job.opts.Columns, err = f.columns.hints(cmd); err != nil {
+	if job.opts.Columns, err = f.columns.hints(); err != nil {
 		return job, err
+	}
+	job.forEditing = q.edit != nil
+	if job.forEditing {
+		if err := q.edit.plan(cmd.Flags(), job); err != nil {
+			return job, err
+		}
 	}
 	if f.template != "" { // it is rehearsed with the queries' own columns
 		job.opts.Template, err = readTemplate(f.template)

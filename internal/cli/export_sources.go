@@ -27,6 +27,7 @@ type sourceFlags struct {
 	given                      []sourceArgument // in the order of the command line
 	sheets, variables, schemas []string
 	opts                       pgrows.SnapshotOptions
+	edit                       editFlags
 }
 
 type sourceArgument struct{ flag, value string }
@@ -41,6 +42,7 @@ func (f *sourceFlags) register(flags *pflag.FlagSet) {
 	source("command", "c", "export the rows of this `SQL` query")
 	source("file", "f", "export the query in `FILE`, which may start with SET statements; - is standard input")
 	source("table", "", "export the table or view `NAME`")
+	f.edit.register(flags)
 	flags.StringArrayVar(&f.schemas, "schema", nil, "export every table of the schema `NAME`")
 	flags.IntVar(&f.opts.Jobs, "jobs", 1, "read on up to `N` connections; a large table's rows then come in no set order")
 	flags.StringArrayVar(&f.sheets, "sheet", nil, "xlsx: the sheet's `NAME`; give one for each query or table, in order")
@@ -55,9 +57,14 @@ type queries struct {
 	scripts    []*sqltext.Script // for each statement; nil for a table
 	schemas    []string          // whose tables have yet to be added to the statements
 	opts       pgrows.SnapshotOptions
+	edit       *editFlags // or nil, if the workbook is not for editing
 }
 
 func (f *sourceFlags) load(stdin io.Reader) (*queries, error) {
+	editing, err := f.edit.adopt(f)
+	if err != nil {
+		return nil, err
+	}
 	if len(f.given)+len(f.schemas) == 0 {
 		return nil, withHint(errors.New("nothing to export: give -c SQL, -f FILE or --table NAME"), "See 'decant export --help'.")
 	}
@@ -75,7 +82,7 @@ func (f *sourceFlags) load(stdin io.Reader) (*queries, error) {
 		return nil, err
 	}
 
-	q := &queries{opts: f.opts}
+	q := &queries{opts: f.opts, edit: editing}
 	for _, text := range f.schemas {
 		schema, err := parseSchema(text)
 		if err != nil {
@@ -146,6 +153,9 @@ func readScript(name string, stdin io.Reader) (origin, text string, err error) {
 // failed and on which line.
 func (q *queries) source(db pgrows.DB) table.Source {
 	snapshot := pgrows.Snapshot(db, q.statements, &q.opts)
+	if q.edit != nil {
+		snapshot = q.edit.source(db, q)
+	}
 	return lane.Like(snapshot, func(ctx context.Context) (table.Reader, error) {
 		reader, err := snapshot.Open(ctx)
 		if err != nil {
