@@ -8,6 +8,7 @@ import (
 
 	"github.com/decant-db/decant/internal/codec"
 	"github.com/decant-db/decant/internal/sys/outbuf"
+	"github.com/decant-db/decant/internal/value/jsonvalue"
 	"github.com/decant-db/decant/table"
 )
 
@@ -28,7 +29,7 @@ type Writer struct {
 	members []member // one for each column
 	hasRows bool
 	isFork  bool // it adds objects to another Writer's file
-	notes   table.Notes
+	values  jsonvalue.Appender
 }
 
 // A member writes one column of every object.
@@ -58,6 +59,7 @@ func (w *Writer) BeginSet(set table.Set) error {
 	case len(set.Columns) == 0:
 		return w.out.Fail(errors.New("the result has no columns"))
 	}
+	w.values.QuoteLargeInts = w.opts.QuoteLargeInts
 	w.members = make([]member, len(set.Columns))
 	for i, key := range codec.UniqueNames(set.Columns) {
 		before := ","
@@ -65,11 +67,24 @@ func (w *Writer) BeginSet(set table.Set) error {
 			before = "{"
 		}
 		w.members[i] = member{
-			key:         append(w.appendString([]byte(before), []byte(key)), ':'),
+			key:         append(w.values.Append([]byte(before), table.Text(key)), ':'),
 			appendValue: w.valueFuncFor(&set.Columns[i]),
 		}
 	}
 	return nil
+}
+
+func (w *Writer) valueFuncFor(column *table.Column) func([]byte, table.Value) []byte {
+	appendValue, render := w.values.Append, column.AppendJSON
+	if render == nil {
+		return appendValue
+	}
+	return func(dst []byte, v table.Value) []byte {
+		if v.Kind() != table.KindText {
+			return appendValue(dst, v)
+		}
+		return render(dst, v.Bytes(), appendValue)
+	}
 }
 
 // WriteRow writes one object.
@@ -111,7 +126,7 @@ func (w *Writer) Finish() (table.Notes, error) {
 	default:
 		w.out.B = append(w.out.B, "[]\n"...)
 	}
-	return w.notes, w.out.Flush()
+	return table.Notes{Repaired: w.values.Repaired}, w.out.Flush()
 }
 
 // Abandon drops what is buffered and leaves the array open. JSON Lines has no

@@ -1,4 +1,5 @@
-package json
+// Package jsonvalue writes a value as JSON, as PostgreSQL's to_json does.
+package jsonvalue
 
 import (
 	"math"
@@ -19,29 +20,25 @@ const (
 
 var lineBreaks = byteset.Of(func(c byte) bool { return c == '\n' || c == '\r' })
 
-func (w *Writer) valueFuncFor(column *table.Column) func([]byte, table.Value) []byte {
-	appendValue, render := w.appendValue, column.AppendJSON
-	if render == nil {
-		return appendValue
-	}
-	return func(dst []byte, v table.Value) []byte {
-		if v.Kind() != table.KindText {
-			return appendValue(dst, v)
-		}
-		return render(dst, v.Bytes(), appendValue)
-	}
+// An Appender appends values. Its zero value is ready to use.
+type Appender struct {
+	// QuoteLargeInts writes an integer beyond ±(2⁵³−1) as a string.
+	QuoteLargeInts bool
+	// Repaired counts the strings in which bytes that are not UTF-8 became U+FFFD.
+	Repaired int64
 }
 
-func (w *Writer) appendValue(dst []byte, v table.Value) []byte {
+// Append appends v, on one line.
+func (a *Appender) Append(dst []byte, v table.Value) []byte {
 	switch v.Kind() {
 	case table.KindNull:
 		return append(dst, "null"...)
 	case table.KindText:
-		return w.appendString(dst, v.Bytes())
+		return a.appendString(dst, v.Bytes())
 	case table.KindBool:
 		return strconv.AppendBool(dst, v.Bool())
 	case table.KindInt:
-		if n := v.Int(); !w.opts.QuoteLargeInts || -maxSafeInt <= n && n <= maxSafeInt {
+		if n := v.Int(); !a.QuoteLargeInts || -maxSafeInt <= n && n <= maxSafeInt {
 			return strconv.AppendInt(dst, n, 10)
 		}
 	case table.KindFloat32, table.KindFloat64:
@@ -49,7 +46,7 @@ func (w *Writer) appendValue(dst []byte, v table.Value) []byte {
 			return v.AppendTo(dst)
 		}
 	case table.KindDecimal:
-		return w.appendDecimal(dst, v.Bytes())
+		return a.appendDecimal(dst, v.Bytes())
 	case table.KindBytes:
 		return append(v.AppendTo(append(dst, `"\`...)), '"') // doubles the backslash of \x
 	case table.KindJSON:
@@ -67,10 +64,10 @@ func (w *Writer) appendValue(dst []byte, v table.Value) []byte {
 	return append(v.AppendTo(append(dst, '"')), '"') // text of a form that needs no escape
 }
 
-func (w *Writer) appendDecimal(dst, text []byte) []byte {
+func (a *Appender) appendDecimal(dst, text []byte) []byte {
 	number, ok := decimal.Split(text)
-	if !ok || w.opts.QuoteLargeInts && isLargeInt(&number) {
-		return w.appendString(dst, text)
+	if !ok || a.QuoteLargeInts && isLargeInt(&number) {
+		return a.appendString(dst, text)
 	}
 	return append(dst, text...)
 }
@@ -93,10 +90,10 @@ func appendOnOneLine(dst, text []byte) []byte {
 	}
 }
 
-func (w *Writer) appendString(dst, text []byte) []byte {
+func (a *Appender) appendString(dst, text []byte) []byte {
 	dst, repaired := jsonstring.Append(dst, text)
 	if repaired {
-		w.notes.Repaired++
+		a.Repaired++
 	}
 	return dst
 }
