@@ -23,10 +23,12 @@ type result struct {
 	rows    *pgconn.ResultReader
 	decoder *pgdecode.Decoder
 	traced  func(pgconn.CommandTag, error) // reports the end to the tracer
+	last    [][]byte                       // pgx's own slice of the row that was read last
 }
 
 func (r *result) close() error {
 	tag, err := r.rows.Close()
+	clear(r.last) // or the idle connection would keep that row's memory, however large
 	r.traced(tag, err)
 	return err
 }

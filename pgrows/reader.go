@@ -49,7 +49,8 @@ func (r *reader) NextSet() (table.Set, error) {
 
 func (r *reader) Next() (table.Row, error) {
 	if r.result != nil && r.result.rows.NextRow() {
-		return r.result.decoder.Decode(r.result.rows.Values())
+		r.result.last = r.result.rows.Values()
+		return r.result.decoder.Decode(r.result.last)
 	}
 	if r.session == nil {
 		return nil, errClosed

@@ -42,6 +42,10 @@ func (s *Server) Serve(ctx context.Context, l Listening) error {
 		defer profiles.Close()
 	}
 
+	serving, stop := context.WithCancel(ctx)
+	defer stop()
+	go s.returnMemoryWhenIdle(serving)
+
 	select {
 	case <-ctx.Done():
 	case err = <-failed:
