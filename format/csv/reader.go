@@ -30,6 +30,10 @@ type ReadOptions struct {
 	Null []string
 	// PadRows fills rows that have too few fields with NULL, instead of failing.
 	PadRows bool
+	// BackslashEscapes reads \" and \\ in a quoted field as a quote and a backslash.
+	BackslashEscapes bool
+	// SkipTotals leaves out rows of totals, and notes below the table.
+	SkipTotals bool
 	// Warn, if set, is told after the last row of each thing that was skipped or
 	// is in doubt.
 	Warn func(message string)
@@ -44,5 +48,6 @@ func Read(r io.Reader, opts *ReadOptions) table.Source {
 		Formats: codec.Decoders(Format(), TSVFormat()), Format: "csv",
 		Delimiter: o.Delimiter, KeepSpaces: o.KeepSpaces, Encoding: o.Encoding,
 		NoHeader: o.NoHeader, HeaderRow: o.HeaderRow, Range: o.Range, Null: o.Null, PadRows: o.PadRows,
+		BackslashEscapes: o.BackslashEscapes, SkipTotals: o.SkipTotals,
 	}, o.Warn)
 }

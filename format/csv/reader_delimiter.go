@@ -57,7 +57,7 @@ func (f *textFile) startsWithColumns() bool {
 	firstLine := grid.Area{LastRow: 1, LastColumn: scan.MaxColumns}
 	rows, _ := f.finder.Sample(f.opener(csvscan.Dialect{Delimiter: ','}), firstLine) // what cannot be read names nothing
 	unwritten := func(c header.Cell) bool { return c.Null || !c.Quoted && strings.Contains(c.Text, `"`) }
-	return len(rows) > 0 && !slices.ContainsFunc(rows[0].Cells, unwritten) && f.finder.Known(&rows[0]) > 0
+	return len(rows) > 0 && !rows[0].Doubtful && !slices.ContainsFunc(rows[0].Cells, unwritten) && f.finder.Known(&rows[0]) > 0
 }
 
 // A reading is what the sample looks like with one delimiter.
@@ -79,7 +79,7 @@ func (f *textFile) readWith(delimiter byte) reading {
 	}
 	top, below := &rows[r.Index], rows[r.Index+1:]
 	r.line = top.Number
-	if top.Fields == 1 || top.Malformed {
+	if top.Fields == 1 || top.Malformed || top.Doubtful && len(below) == 0 {
 		return r
 	}
 	r.Weak = r.Weak && rows[0].Fields == 1 // a title that is padded with delimiters is no value
@@ -88,8 +88,10 @@ func (f *textFile) readWith(delimiter byte) reading {
 		switch {
 		case row.Filled == 0:
 			continue
-		case row.Malformed || row.Fields == 1:
-		case row.Fields == top.Fields:
+		case row.Fields == 1:
+		case row.Malformed:
+			score += 0.25
+		case row.Fields == top.Fields && !row.Doubtful:
 			score++
 		default:
 			score += 0.5

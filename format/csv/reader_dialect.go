@@ -11,8 +11,6 @@ import (
 	"github.com/decant-db/decant/internal/read/header"
 )
 
-const codeNullMarker diag.Code = "null_marker"
-
 // A textFile is delimited text, and what has been found out about it.
 type textFile struct {
 	*read.File
@@ -61,6 +59,7 @@ func openFile(file *read.File) (read.Content, error) {
 }
 
 func (f *textFile) opener(dialect csvscan.Dialect) grid.Opener {
+	dialect.Backslashes = f.Options().BackslashEscapes
 	return func() (grid.Reader, error) {
 		g := &records{scanner: csvscan.New(f.Text(), dialect), lastLine: f.finder.Area.LastRow, allQuoted: f.allQuoted}
 		g.emptyIsNull = f.allQuoted && !f.Options().HasOtherNull()

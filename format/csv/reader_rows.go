@@ -9,9 +9,27 @@ import (
 	"github.com/decant-db/decant/table"
 )
 
-const codeStrayQuote diag.Code = "stray_quote"
+// The codes of CSV's own faults and warnings.
+const (
+	codeStrayQuote   diag.Code = "stray_quote"
+	codeEscapedQuote diag.Code = "backslash_escape"
+	codeNullMarker   diag.Code = "null_marker"
+)
 
-const malformedReason = "text follows a closing quote; double each quote within a quoted field, or check `Delimiter`"
+var (
+	startsWithQuotation = grid.Doubt{
+		Code: codeStrayQuote, One: "has a field", Many: "have fields",
+		Rest: "with text after a closing quote, read as it stands with its quotes",
+	}
+	textAfterQuote = grid.Fault{
+		Column: -1, Code: codeStrayQuote,
+		Reason: "text follows a closing quote; double each quote within a quoted field, or check `Delimiter`",
+	}
+	escapedQuote = grid.Fault{
+		Column: -1, Code: codeEscapedQuote,
+		Reason: "a quote within a quoted field is escaped with a backslash, and not doubled; read such a file with `BackslashEscapes`",
+	}
+)
 
 // records gives the scanner's records as a grid.
 type records struct {
@@ -32,9 +50,14 @@ func (g *records) Next() (*grid.Record, error) {
 	}
 	r := &g.record
 	r.Number, r.Cells, r.Quoted, r.Spanning, r.Ending = from.Line, from.Fields, from.Quoted, from.Spanning, from.Ending
-	r.Faults = r.Faults[:0]
-	if from.Malformed {
-		r.Faults = append(r.Faults, grid.Fault{Column: -1, Code: codeStrayQuote, Reason: malformedReason})
+	r.Faults, r.Doubts = r.Faults[:0], r.Doubts[:0]
+	switch from.Flaw {
+	case csvscan.StartsWithQuotation:
+		r.Doubts = append(r.Doubts, grid.CellDoubt{Column: -1, Doubt: &startsWithQuotation})
+	case csvscan.TextAfterQuote:
+		r.Faults = append(r.Faults, textAfterQuote)
+	case csvscan.EscapedQuote:
+		r.Faults = append(r.Faults, escapedQuote)
 	}
 	if g.allQuoted {
 		r.Quoted = nil

@@ -26,6 +26,8 @@ type ReadOptions struct {
 	Null []string
 	// FillMerged repeats a merged cell's value in all the cells that it covers.
 	FillMerged bool
+	// SkipTotals leaves out rows of totals, and notes below the table.
+	SkipTotals bool
 	// Warn, if set, is told after the last row of each thing that was skipped or
 	// is in doubt.
 	Warn func(message string)
@@ -43,7 +45,7 @@ func Read(r io.Reader, opts *ReadOptions) table.Source {
 	return read.Source(r, read.Options{
 		Formats: codec.Decoders(Format()), Format: "xlsx",
 		Sheet: o.Sheet, NoHeader: o.NoHeader, HeaderRow: o.HeaderRow,
-		Range: o.Range, Null: o.Null, FillMerged: o.FillMerged,
+		Range: o.Range, Null: o.Null, FillMerged: o.FillMerged, SkipTotals: o.SkipTotals,
 	}, o.Warn)
 }
 
@@ -67,6 +69,7 @@ func openFile(f *read.File) (read.Content, error) {
 		Rows: func(sheet int, onMerge func(grid.Area)) (grid.Reader, error) {
 			return book.Rows(book.Sheets[sheet], onMerge)
 		},
+		Tables: func(sheet int) ([]grid.Table, error) { return book.Tables(book.Sheets[sheet]) },
 	}
 	for _, sheet := range book.Sheets {
 		content.Sheets = append(content.Sheets, read.Sheet{Name: sheet.Name, Hidden: sheet.Hidden})

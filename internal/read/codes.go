@@ -19,6 +19,8 @@ const (
 // The codes of warnings.
 const (
 	CodeOtherSheets    diag.Code = "other_sheets"
+	CodeOtherFiles     diag.Code = "other_files"
+	CodeRepeatedFile   diag.Code = "repeated_file"
 	CodeTitleSkipped   diag.Code = "title_skipped"
 	CodeHeaderLikeData diag.Code = "header_like_data"
 	CodeMoreHeadings   diag.Code = "more_headings"
@@ -29,4 +31,8 @@ const (
 	CodeMerged         diag.Code = "merged_cells"
 	CodeJoinedLines    diag.Code = "joined_lines"
 	CodeTotals         diag.Code = "totals_row"
+	CodeNote           diag.Code = "note_row"
+	CodeLeftOut        diag.Code = "row_left_out"
+	CodePercentAsText  diag.Code = "percentage_as_text"
+	CodeMixedUnits     diag.Code = "mixed_format_units"
 )

@@ -54,6 +54,8 @@ type Workbook struct {
 	// Rows starts a pass over the sheet at an index. The Reader tells onMerge,
 	// which may be nil, of each merged range before it returns io.EOF.
 	Rows func(sheet int, onMerge func(grid.Area)) (grid.Reader, error)
+	// Tables, if set, returns the tables that a sheet declares.
+	Tables func(sheet int) ([]grid.Table, error)
 }
 
 // A Sheet is one tab of a workbook.

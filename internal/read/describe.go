@@ -7,21 +7,25 @@ import (
 	"strings"
 
 	"github.com/decant-db/decant/internal/diag"
+	"github.com/decant-db/decant/internal/read/grid"
 	"github.com/decant-db/decant/internal/read/header"
 	"github.com/decant-db/decant/table"
 )
 
-// newInput finds the table in a file that has been opened.
-func newInput(f *File) (*Input, error) {
-	in := &Input{file: f, opts: f.opts, area: f.area, finder: f.HeaderFinder()}
+// newInput finds a table in a file that has been opened.
+func (b *Batch) newInput(f *File, name string, sheet int) (*Input, error) {
+	in := &Input{batch: b, index: len(b.parts), file: f, name: name, sheet: sheet, opts: f.opts, area: f.area, finder: f.HeaderFinder()}
 	d := &in.detected
 	d.Format, d.Gzip, d.Encoding, d.Pipe = f.decoder.Name, f.gzip, f.charset.Name, f.source.stream != nil && f.source.stat == nil
 	if err := f.opened.describe(in); err != nil {
 		return nil, err
 	}
 	d.unit = in.layout.unit
-	d.EndMark = f.gzip || cmp.Or(f.opts.decoder(d.Format), f.decoder).EndMark
+	d.EndMark = f.gzip || f.member != nil || cmp.Or(f.opts.decoder(d.Format), f.decoder).EndMark
 	in.row = make(table.Row, len(in.layout.header))
+	if in.opts.SkipTotals && !in.layout.keyed {
+		return in, in.findTotals()
+	}
 	return in, nil
 }
 
@@ -38,7 +42,14 @@ func (k *Keyed) describe(in *Input) error {
 	if k.ByLine {
 		in.layout.unit = "line"
 	}
-	in.openRecords, in.warnings = k.Rows, k.Warnings
+	in.warnings = k.Warnings
+	in.openRecords = func() (grid.Reader, error) {
+		content, err := in.file.load()
+		if err != nil {
+			return nil, err
+		}
+		return content.(*Keyed).Rows()
+	}
 	return nil
 }
 

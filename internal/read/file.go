@@ -12,6 +12,7 @@ import (
 	"github.com/klauspost/compress/flate"
 
 	"github.com/decant-db/decant/internal/read/charset"
+	"github.com/decant-db/decant/internal/read/grid"
 	"github.com/decant-db/decant/internal/read/header"
 	"github.com/decant-db/decant/internal/read/scan"
 )
@@ -22,8 +23,12 @@ type File struct {
 	name   string
 	opts   *Options
 	area   area
+	origin int // its index in the batch
 	source *source
+	member *zip.File // of the archive that source holds, or nil for all of source
 	gzip   bool
+	// isContainer reports an archive whose members are read.
+	isContainer bool
 
 	head    []byte
 	charset charset.Charset // of text
@@ -31,7 +36,10 @@ type File struct {
 	archive *zip.Reader
 
 	decoder *Decoder
-	opened  Content
+	opened  Content             // nil while it is unloaded
+	merges  map[int][]grid.Area // of the sheet that was last filled
+	// textSize is the bytes of text that the file's sheets have given.
+	textSize int64
 }
 
 // Options returns the user's options, which must not be changed.
@@ -39,8 +47,10 @@ func (f *File) Options() *Options { return f.opts }
 
 // Extension returns that of the file's name in lower case, with its dot and
 // before any .gz.
-func (f *File) Extension() string {
-	return path.Ext(strings.TrimSuffix(strings.ToLower(f.name), ".gz"))
+func (f *File) Extension() string { return extensionOf(f.name) }
+
+func extensionOf(name string) string {
+	return path.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))
 }
 
 // HeaderFinder returns what the options say about the header.
@@ -65,6 +75,9 @@ func (f *File) readHead(r io.Reader) (err error) {
 // content returns the bytes from the start. It takes the place of any earlier reader.
 func (f *File) content() io.Reader {
 	r := f.source.open()
+	if f.member != nil {
+		r = &memberReader{member: f.member}
+	}
 	if f.gzip {
 		return &gunzipper{packed: countingReader{r: r}}
 	}
@@ -80,7 +93,7 @@ func (f *File) Text() io.Reader { return f.charset.Decode(f.content()) }
 // stream or a packed file is first copied to a spool.
 func (f *File) RandomAccess() (*io.SectionReader, error) {
 	s := f.source
-	if f.gzip {
+	if f.gzip || f.member != nil {
 		if f.copied == nil {
 			f.copied = newSource(s.ctx, f.content(), f.opts.TempDir)
 		}
@@ -105,16 +118,57 @@ func (f *File) Zip() (*zip.Reader, error) {
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // nothing is extracted
 		return nil, scan.CodeDamaged.Errorf("the workbook or ZIP archive is cut off or damaged; get or save it again: %w", err)
 	}
+	if overlaps(archive, r.Size()) {
+		return nil, scan.CodeDamaged.Errorf("the workbook or ZIP archive is damaged: its files overlap; get or save it again")
+	}
 	archive.RegisterDecompressor(zip.Deflate, inflate)
 	f.archive = archive
 	return archive, nil
 }
 
+// overlaps reports files that share their bytes, which would be unpacked once for each.
+func overlaps(archive *zip.Reader, size int64) bool {
+	left := uint64(size)
+	for _, file := range archive.File {
+		if file.CompressedSize64 > left {
+			return true
+		}
+		left -= file.CompressedSize64
+	}
+	return false
+}
+
 func inflate(r io.Reader) io.ReadCloser { return flate.NewReader(bufio.NewReaderSize(r, 64<<10)) }
 
-func (f *File) close() {
-	f.source.close()
+// load returns what the file holds, which after unload it opens again.
+func (f *File) load() (Content, error) {
+	if f.opened != nil {
+		return f.opened, nil
+	}
+	if err := f.readHead(f.content()); err != nil {
+		return nil, err
+	}
+	err := f.open(f.decoder)
+	return f.opened, err
+}
+
+// unload lets go of what takes memory. The Content of text takes little, and may
+// have cost a whole pass, so it is kept.
+func (f *File) unload() {
+	if f.isContainer {
+		return
+	}
+	if f.decoder != nil && f.decoder.Binary {
+		f.opened = nil
+	}
 	if f.copied != nil {
 		f.copied.close()
 	}
+	f.head, f.copied, f.archive, f.merges = nil, nil, nil, nil
+}
+
+func (f *File) close() {
+	f.isContainer = false
+	f.unload()
+	f.source.close()
 }

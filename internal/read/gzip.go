@@ -21,6 +21,11 @@ func overUnpacked(unpacked, packed int64) bool {
 	return unpacked > maxUnpacked || unpacked > ratioFrom && unpacked > maxRatio*packed
 }
 
+func errUnpacked(what string) error {
+	return scan.CodeOverLimit.Errorf("the %s unpacks to over %d times its size, or to over %d GiB; if that is right, unpack it first",
+		what, maxRatio, maxUnpacked>>30)
+}
+
 // A gunzipper unpacks gzip within those limits.
 type gunzipper struct {
 	packed countingReader
@@ -38,8 +43,7 @@ func (g *gunzipper) Read(p []byte) (n int, err error) {
 	g.size += int64(n)
 	switch {
 	case overUnpacked(g.size, g.packed.count):
-		return 0, scan.CodeOverLimit.Errorf("the gzip file unpacks to over %d times its size, or to over %d GiB; if that is right, unpack it first",
-			maxRatio, maxUnpacked>>30)
+		return 0, errUnpacked("gzip file")
 	case err != nil && !errors.Is(err, io.EOF):
 		return n, scan.CodeDamaged.Errorf("the gzip file is cut off or damaged; get it again: %w", err)
 	default:

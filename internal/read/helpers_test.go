@@ -63,6 +63,7 @@ type readCase struct {
 	name, input string
 	opts        Options
 	nullRows    bool
+	kinds       []table.Kind
 	// want is the header and rows, as in "a|b / 1|∅"; a fault follows its row after a "!".
 	want string
 	// warns and fails are parts of the warnings, and of the error or first fault.
@@ -108,6 +109,7 @@ func (c *readCase) run(t *testing.T, r io.Reader) (text, problem, warnings strin
 	if c.nullRows {
 		in.ExpectNullRows()
 	}
+	in.ExpectKinds(c.kinds)
 	text, problem = readAll(in)
 	return text, problem, messages(in.Warnings())
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/decant-db/decant/internal/diag"
 	"github.com/decant-db/decant/internal/read/grid"
 	"github.com/decant-db/decant/internal/read/header"
+	"github.com/decant-db/decant/internal/read/scan"
+	"github.com/decant-db/decant/internal/read/totals"
 	"github.com/decant-db/decant/table"
 )
 
@@ -17,7 +19,11 @@ type Fault = grid.Fault
 
 // An Input is an open table of a file. It is for one goroutine at a time.
 type Input struct {
+	batch       *Batch
+	index       int // among its parts
 	file        *File
+	name        string
+	sheet       int // its index in a workbook
 	opts        *Options
 	area        area
 	finder      *header.Finder
@@ -25,6 +31,9 @@ type Input struct {
 	detected    Detected
 	layout      layout
 	warnings    []diag.Warning // those that were found on opening
+	kinds       []table.Kind   // from ExpectKinds
+	leftOut     []int64        // the rows that are skipped as totals or notes, in order
+	textSize    int64          // the most that a pass has given
 	nullRows    bool           // ExpectNullRows was called
 	// plainRead reports a format's Read, which has no option for blank rows.
 	plainRead bool
@@ -37,14 +46,16 @@ type Input struct {
 	number   int64
 	faults   []Fault
 	surplus  table.Row
-	pending  *grid.Record // follows blank rows that the file leaves out
-	absent   grid.Record  // stands for one of them
-	tally    tally        // of this pass
-	complete *tally       // of a pass that reached the end
+	pending  *grid.Record   // follows blank rows that the file leaves out
+	absent   grid.Record    // stands for one of them
+	totals   *totals.Finder // nil if none are sought
+	tally    tally          // of this pass
+	found    *totals.Result // by the first pass that reached the end
+	complete *tally         // of a pass that reached the end
 }
 
-// Name returns the file's name, for messages.
-func (in *Input) Name() string { return in.file.name }
+// Name returns the file's name, and the sheet's if several are read.
+func (in *Input) Name() string { return in.name }
 
 // DeclaredTypes returns a PostgreSQL type for each heading, or nil if the file
 // declares none.
@@ -63,6 +74,14 @@ func (in *Input) Header() []string { return in.layout.header }
 // file shows no other sign of a spreadsheet. Call it before Next.
 func (in *Input) ExpectNullRows() { in.nullRows = true }
 
+// ExpectKinds gives the kind of the destination's column for each heading, or
+// KindNull where there is none. A number that its format pads, such as 00417, is
+// then a number for a column of numbers, and text for any other. Call it before Next.
+func (in *Input) ExpectKinds(kinds []table.Kind) { in.kinds = kinds }
+
+// Skipped returns the number of rows of totals and notes that are left out.
+func (in *Input) Skipped() int64 { return int64(len(in.leftOut)) }
+
 // EmptyIsText reports that an unquoted empty field is empty text and not NULL,
 // as it is in CSV when [Options.Null] names only other markers.
 func (in *Input) EmptyIsText() bool { return in.emptyIsText }
@@ -76,6 +95,9 @@ func (in *Input) KeepEmptyNull() { in.emptyIsText = false }
 func (in *Input) Next() (table.Row, error) {
 	for in.err == nil {
 		r, err := in.nextRecord()
+		if err == nil && r.Size > 0 {
+			err = in.countText(r)
+		}
 		switch {
 		case err != nil:
 			in.endPass(in.file.classify(err))
@@ -93,11 +115,13 @@ func (in *Input) Next() (table.Row, error) {
 // to be kept.
 func (in *Input) nextRecord() (*grid.Record, error) {
 	if in.records == nil {
+		in.batch.turnTo(in.file)
+		in.batch.reading = in
 		records, err := in.openRecords()
 		if err != nil {
 			return nil, err
 		}
-		in.records = records
+		in.records, in.totals = records, in.newTotalsFinder()
 	}
 	if in.opts.BlankRows != KeepBlankRows || !in.layout.sheet {
 		return in.records.Next()
@@ -119,15 +143,36 @@ func (in *Input) nextRecord() (*grid.Record, error) {
 }
 
 func (in *Input) endPass(err error) {
-	if in.err = err; errors.Is(err, io.EOF) {
-		complete := in.tally
-		in.complete = &complete
-		in.file.source.position.Store(max(in.file.source.size.Load(), in.file.source.position.Load()))
+	if err == io.EOF {
+		if in.totals != nil {
+			in.found = in.totals.Finish()
+		}
+		in.complete = new(in.tally)
+		if s := in.file.source; in.batch.isLastOfOrigin(in) {
+			s.position.Store(max(s.size.Load(), s.position.Load()))
+		}
 	}
-	in.closeRecords()
+	in.stop(err)
 }
 
-func (in *Input) closeRecords() {
+// countText refuses a workbook whose few shared strings make a vast table. It
+// counts each cell once, however many passes there are.
+func (in *Input) countText(r *grid.Record) error {
+	in.tally.textSize += int64(r.Size)
+	if more := in.tally.textSize - in.textSize; more > 0 {
+		in.textSize += more
+		in.file.textSize += more
+	}
+	if overUnpacked(in.file.textSize, in.file.source.size.Load()) {
+		return scan.CodeOverLimit.Errorf("%s: the cells repeat long texts that come to over %d times the file's size, or to over %d GiB; if that is right, save it as CSV",
+			in.RowPosition(r.Number), maxRatio, maxUnpacked>>30)
+	}
+	return nil
+}
+
+// stop ends any pass. Until Rewind, Next returns err.
+func (in *Input) stop(err error) {
+	in.err, in.totals = err, nil
 	if in.records != nil {
 		in.records.Close()
 		in.records = nil
@@ -170,8 +215,8 @@ func (in *Input) Rewind() error {
 	if errors.Is(in.err, errClosed) {
 		return errClosed
 	}
-	in.closeRecords()
-	in.err, in.pending, in.number, in.tally = nil, nil, 0, tally{}
+	in.stop(nil)
+	in.pending, in.number, in.tally = nil, 0, tally{}
 	return nil
 }
 
@@ -186,13 +231,6 @@ func (in *Input) Progress() (read, total int64) {
 
 var errClosed = errors.New("the input is closed")
 
-// Close stops reading and removes any spool file. A second call does nothing.
-func (in *Input) Close() error {
-	if errors.Is(in.err, errClosed) {
-		return nil
-	}
-	in.err = errClosed
-	in.closeRecords()
-	in.file.close()
-	return nil
-}
+// Close stops reading and removes any spool file. It closes all the parts of a
+// batch. A second call does nothing.
+func (in *Input) Close() error { return in.batch.Close() }

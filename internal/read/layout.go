@@ -1,6 +1,7 @@
 package read
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/decant-db/decant/internal/read/grid"
 	"github.com/decant-db/decant/internal/read/header"
 	"github.com/decant-db/decant/internal/read/scan"
+	"github.com/decant-db/decant/internal/read/totals"
 )
 
 // A layout says where in a file's records the table is.
@@ -25,6 +27,8 @@ type layout struct {
 	sheet bool
 	// unit is what a row's number counts: "row", "line" or "record".
 	unit string
+	// columns say what the sample holds below each heading.
+	columns []totals.Column
 	// types are the PostgreSQL types that the file declares, or nil.
 	types []string
 }
@@ -55,10 +59,12 @@ func (in *Input) layOut(rows []header.Row) error {
 		l.plain = (top.Number == 1 || in.opts.NoHeader) && len(l.header) == l.fields && top.Ending != '\r' && in.file.charset.IsUTF8()
 	}
 	if in.opts.NoHeader {
+		l.columns = describeColumns(rows, from, to)
 		return nil
 	}
-	if top.Malformed && in.detected.Delimiter != 0 {
-		return scan.CodeBadSyntax.Errorf("%s: text follows a closing quote; double each quote within a quoted field, or check `Delimiter`", in.RowPosition(top.Number))
+	l.columns = describeColumns(rows[1:], from, to)
+	if (top.Malformed || top.Doubtful && top.Fields == 1) && in.detected.Delimiter != 0 {
+		return scan.CodeBadSyntax.Errorf("%s: text follows a closing quote; double each quote within a quoted field, or check `Delimiter` and `BackslashEscapes`", in.RowPosition(top.Number))
 	}
 	for i := from; i < min(to, len(top.Cells)); i++ {
 		l.header[i-from] = top.Cells[i].Text
@@ -99,31 +105,61 @@ func (in *Input) columnsInUse(rows []header.Row) (from, to int) {
 	return from, to
 }
 
-// paddedWidth returns the width of the rows below the header if all have the
-// same, and nothing in any fields that the header lacks. One such row among
-// others is more likely to have an unquoted delimiter in it.
-func paddedWidth(rows []header.Row) (width int) {
-	for _, row := range rows[1:] {
-		extra := row.Cells[min(len(rows[0].Cells), len(row.Cells)):]
-		if width > 0 && row.Fields != width || slices.ContainsFunc(extra, func(c header.Cell) bool { return c.Class != header.Blank }) {
-			return 0
+// describeColumns says what the rows hold in the columns from:to.
+func describeColumns(rows []header.Row, from, to int) []totals.Column {
+	columns := make([]totals.Column, to-from)
+	for i := range columns {
+		var filled, amounts int
+		for _, row := range rows {
+			if row.ClassAt(from+i) != header.Blank {
+				filled++
+				if totals.IsAmount(row.Cells[from+i].Text) {
+					amounts++
+				}
+			}
 		}
-		width = row.Fields
+		columns[i] = totals.Column{Amounts: amounts > 0 && 2*amounts >= filled, MostlyFilled: 2*filled > len(rows)}
 	}
-	return width
+	return columns
+}
+
+// paddedWidth returns the width of the rows below the header if most have the same
+// empty fields beyond the header's, or else 0. One such row among others is more
+// likely to have an unquoted delimiter in it. Short rows, such as a footer, do not count.
+func paddedWidth(rows []header.Row) int {
+	top, counted, widths := &rows[0], 0, map[int]int{}
+	for _, row := range rows[1:] {
+		if row.Fields < top.Fields {
+			continue
+		}
+		counted++
+		if extra := row.Cells[min(len(top.Cells), len(row.Cells)):]; !slices.ContainsFunc(extra, header.Cell.IsFilled) {
+			widths[row.Fields]++
+		}
+	}
+	for width, count := range widths {
+		if 2*count > counted {
+			return width
+		}
+	}
+	return 0
 }
 
 // doubtHeader warns of signs that the first of rows is not the whole header.
 func (in *Input) doubtHeader(rows []header.Row, found header.Choice) {
 	top, below := &rows[0], rows[1:]
-	if len(below) > 2 && isUnitsRow(&below[0], below[1:]) {
-		in.warnRow(CodeMoreHeadings, below[0].Number, "looks like units or more headings, and was read as data; to leave it out, use `HeaderRow: %d` `Range: %q`",
-			top.Number, in.rangeOfRows(below[0].Number+1, 0))
+	if n := header.MoreHeadings(below); n > 0 {
+		what, them := "looks like units or more headings, and was", "it"
+		if n > 1 {
+			what, them = fmt.Sprintf("and %d more look like units or more headings, and were", n-1), "them"
+		}
+		in.warnRow(CodeMoreHeadings, below[0].Number, "%s read as data; to leave %s out, use `HeaderRow: %d` `Range: %q`",
+			what, them, top.Number, in.rangeOfRows(below[n].Number, 0))
 	}
 	if found.Known > 0 || in.opts.HeaderRow > 0 {
 		return
 	}
-	if top.Count(header.Figure) > 0 || top.Count(header.Label) == 0 {
+	if top.Count(header.Figure) > 0 || top.Count(header.Label) == 0 && found.Index == 0 {
 		in.warnRow(CodeHeaderLikeData, top.Number, "is taken as the header, but looks like data; if it is, use `NoHeader`")
 	}
 	for i := range min(len(below), header.MaxTitleRows) {
@@ -132,13 +168,6 @@ func (in *Input) doubtHeader(rows []header.Row, found header.Choice) {
 			return
 		}
 	}
-}
-
-// isUnitsRow reports words alone, where the rows below have several columns of
-// values. Words over just one such column are more likely a note such as n/a.
-func isUnitsRow(row *header.Row, below []header.Row) bool {
-	words := row.WordsOverValues(below)
-	return row.Filled == row.Count(header.Label) && (words > 1 || words == 1 && row.Filled < below[0].Filled)
 }
 
 // rangeOfRows returns a range of the given rows and the columns already

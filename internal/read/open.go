@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"slices"
 
@@ -11,33 +12,33 @@ import (
 	"github.com/decant-db/decant/internal/read/charset"
 )
 
-// Open detects what r holds, and finds its header. The context governs the Input
-// until it is closed. Neither Open nor Close closes r.
+// Open detects what r holds, and finds its header. It reads one table: for several,
+// or an archive, see [OpenBatch]. The context governs the Input until it is
+// closed. Neither Open nor Close closes r.
 func Open(ctx context.Context, r io.Reader, opts *Options) (*Input, error) {
-	opts = new(*opts)
-	if err := opts.check(); err != nil {
-		return nil, err
-	}
-	area, err := parseRange(opts.Range)
+	b, err := newBatch(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
-	f := &File{name: opts.Name, opts: opts, area: area, source: newOuterSource(ctx, r, opts.TempDir)}
+	f, err := b.newFile(Origin{Name: opts.Name, Reader: r})
+	if err != nil {
+		return nil, err
+	}
+	b.turnTo(f)
 	var in *Input
 	if err = f.detect(); err == nil {
-		in, err = newInput(f)
+		in, err = b.newInput(f, f.name, anySheet)
 	}
 	if err != nil {
-		f.close()
-		return nil, f.classify(err)
+		return nil, errors.Join(f.classify(err), b.Close())
 	}
-	f.source.recording = opts.Rewind
+	b.parts, f.source.recording = []*Input{in}, opts.Rewind
 	return in, nil
 }
 
 var (
 	errEmpty   = CodeEmpty.Errorf("the file is empty; check what made it")
-	errArchive = unsupported("this is a ZIP archive and not a workbook; unpack it, and import the file inside")
+	errArchive = unsupported("this is a ZIP archive and not a workbook; unpack it, and read the files inside")
 )
 
 // detect finds the file's format, and opens it.

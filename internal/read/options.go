@@ -18,7 +18,8 @@ const (
 
 // Options override what [Open] would detect. The zero value detects everything.
 type Options struct {
-	// Name is the file's name, if it has one. Its extension only breaks ties.
+	// Name is the name of the file that [Open] reads, if it has one.
+	// Its extension only breaks ties.
 	Name string
 	// Formats are those that the file may be in.
 	Formats []Decoder
@@ -84,6 +85,8 @@ func (o *Options) check() error {
 		return diag.Optionf("the delimiter %q is not an ASCII character other than a quote or a line ending", o.Delimiter)
 	case !slices.Contains([]BlankRows{"", KeepBlankRows, SkipBlankRows}, o.BlankRows):
 		return diag.Optionf("`BlankRows: %q` is not keep or skip", o.BlankRows)
+	case o.AllSheets && o.Sheet != "":
+		return diag.Optionf("use `Sheet` or `AllSheets`, not both")
 	case o.HeaderRow < 0:
 		return diag.Optionf("`HeaderRow` counts from 1")
 	case o.HeaderRow > 0 && o.NoHeader:

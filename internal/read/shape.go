@@ -10,20 +10,28 @@ import (
 
 // shape makes a record the current row, or reports false to skip it.
 func (in *Input) shape(r *grid.Record) bool {
+	if in.isLeftOut(r.Number) {
+		in.number = r.Number
+		return false
+	}
 	l := &in.layout
 	cells := grid.Columns(r.Cells, in.area.FirstColumn, in.area.LastColumn+1)
 	for _, d := range r.Doubts { // also in a row that is blank because of them
-		if in.area.FirstColumn <= d.Column && d.Column <= in.area.LastColumn {
+		if d.Column < 0 || in.area.FirstColumn <= d.Column && d.Column <= in.area.LastColumn {
 			in.tally.add(d.Doubt, r.Number, d.Column)
 		}
 	}
-	if in.isBlank(r, cells) && !in.keepsBlank(r) {
+	blank := in.isBlank(r, cells)
+	if blank && !in.keepsBlank(r) {
 		return false
 	}
 	in.number, in.faults, in.surplus = r.Number, in.faults[:0], nil
 	clear(in.row[copy(in.row, grid.Columns(r.Cells, l.first, l.end())):])
 	if len(r.Cells) != len(in.row) || l.first > 0 {
 		in.checkWidth(r)
+	}
+	if len(r.Formatted) > 0 {
+		in.applyFormats(r)
 	}
 	if len(in.opts.Null) > 0 {
 		in.applyNullMarkers(r)
@@ -35,7 +43,7 @@ func (in *Input) shape(r *grid.Record) bool {
 			in.faults = append(in.faults, fault)
 		}
 	}
-	if !l.keyed {
+	if !l.keyed && !blank {
 		in.tallyRow(r)
 	}
 	return true

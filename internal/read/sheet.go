@@ -10,11 +10,58 @@ import (
 	"github.com/decant-db/decant/internal/read/header"
 )
 
-func (in *Input) chooseSheet(book *Workbook) (int, error) {
+// anySheet leaves the choice of a sheet to the options.
+const anySheet = -1
+
+func (w *Workbook) sheetNames() []string {
 	var names []string
-	for _, sheet := range book.Sheets {
+	for _, sheet := range w.Sheets {
 		names = append(names, sheet.Name)
 	}
+	return names
+}
+
+// wantedSheets returns the sheets that are named, or else all that hold the table.
+func (f *File) wantedSheets(book *Workbook) (sheets []int, warnings []diag.Warning, err error) {
+	names := book.sheetNames()
+	if !f.opts.AllSheets {
+		for _, name := range f.opts.Sheets {
+			index, err := namedSheet(names, name)
+			if err != nil {
+				return nil, nil, err
+			}
+			if !slices.Contains(sheets, index) {
+				sheets = append(sheets, index)
+			}
+		}
+		return sheets, nil, nil
+	}
+	candidates, err := f.candidates(book)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, c := range candidates {
+		sheets = append(sheets, c.index)
+	}
+	var passed []string
+	for index, name := range names {
+		if _, wanted := slices.BinarySearch(sheets, index); !wanted {
+			passed = append(passed, name)
+		}
+	}
+	if len(passed) > 0 {
+		warnings = append(warnings, CodeOtherSheets.Warnf("sheets that are hidden, are empty or have none of the table's columns were not read: %s", QuoteAll(passed)))
+	}
+	return sheets, warnings, nil
+}
+
+// chooseSheet returns the sheet to read, and warns of the others.
+func (in *Input) chooseSheet(book *Workbook) (int, error) {
+	if in.sheet != anySheet {
+		in.detected.Sheet = book.Sheets[in.sheet].Name
+		return in.sheet, nil
+	}
+	names := book.sheetNames()
 	index, err := namedSheet(names, in.opts.Sheet)
 	if in.opts.Sheet == "" {
 		index, err = in.likeliestSheet(book)
@@ -68,17 +115,13 @@ type candidate struct {
 	related, fits bool
 }
 
-// likeliestSheet passes over sheets that have none of the destination's columns,
-// such as notes. Of the rest it takes the one with its name, or else the first.
+// likeliestSheet takes the candidate with the destination's name, or else the first.
 func (in *Input) likeliestSheet(book *Workbook) (int, error) {
-	candidates := in.candidates(book)
-	if len(candidates) == 0 {
-		return 0, CodeEmpty.Errorf("the workbook has no values in any visible sheet; `Sheet` can name a hidden one")
+	candidates, err := in.file.candidates(book)
+	if err != nil {
+		return 0, err
 	}
-	if slices.ContainsFunc(candidates, func(c candidate) bool { return c.related }) {
-		candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return !c.related })
-	}
-	chosen, named := withName(candidates, strings.ToLower(in.opts.TableName))
+	chosen, named := sheetWithName(candidates, strings.ToLower(in.opts.TableName))
 
 	// A name such as "orders (2)" or "orders_2" may be a copy, a continuation, or
 	// a table of the same name in another schema.
@@ -86,14 +129,18 @@ func (in *Input) likeliestSheet(book *Workbook) (int, error) {
 		return c.index != chosen.index && c.fits && (!named || strings.HasPrefix(c.name, chosen.name))
 	}
 	if i := slices.IndexFunc(candidates, isRival); i >= 0 && in.opts.Overwrites {
-		return 0, CodeAmbiguous.Errorf("the sheets %q and %q could both be meant; choose with `Sheet`",
+		return 0, CodeAmbiguous.Errorf("the sheets %q and %q could both be meant; choose with `Sheet`, or read both with `AllSheets`",
 			book.Sheets[chosen.index].Name, book.Sheets[candidates[i].index].Name)
 	}
 	return chosen.index, nil
 }
 
-func (in *Input) candidates(book *Workbook) (candidates []candidate) {
-	isColumn := func(c header.Cell) bool { return c.Class != header.Blank && in.opts.IsColumn(c.Text) }
+// candidates passes over sheets that have none of the destination's columns, such
+// as notes, unless all are so.
+func (f *File) candidates(book *Workbook) (candidates []candidate, err error) {
+	finder := f.HeaderFinder()
+	finder.Sparse = true
+	isColumn := func(c header.Cell) bool { return c.Class != header.Blank && f.opts.IsColumn(c.Text) }
 	for index, sheet := range book.Sheets {
 		if sheet.Hidden {
 			continue
@@ -103,20 +150,26 @@ func (in *Input) candidates(book *Workbook) (candidates []candidate) {
 			continue
 		}
 		c := candidate{index: index, name: strings.ToLower(sheet.Name), related: true, fits: true}
-		if in.opts.IsColumn != nil && !in.opts.NoHeader && len(book.Sheets) > 1 {
-			if rows, err := in.finder.Sample(book.opener(index), in.area.Area); err == nil {
+		if f.opts.IsColumn != nil && !f.opts.NoHeader && len(book.Sheets) > 1 {
+			if rows, err := finder.Sample(book.opener(index), f.area.Area); err == nil {
 				c.related = slices.ContainsFunc(rows, func(r header.Row) bool { return slices.ContainsFunc(r.Cells, isColumn) })
-				c.fits = c.related && in.finder.FindKnown(rows).Known > 0
+				c.fits = c.related && finder.FindKnown(rows).Known > 0
 			}
 		}
 		candidates = append(candidates, c)
 	}
-	return candidates
+	if len(candidates) == 0 {
+		return nil, CodeEmpty.Errorf("the workbook has no values in any visible sheet; `Sheet` can name a hidden one")
+	}
+	if slices.ContainsFunc(candidates, func(c candidate) bool { return c.related }) {
+		candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return !c.related })
+	}
+	return candidates, nil
 }
 
-// withName returns the candidate of that name, or else the only one whose name
+// sheetWithName returns the candidate of that name, or else the only one whose name
 // differs just in spaces, hyphens and underscores. Failing that, it returns the first.
-func withName(candidates []candidate, name string) (chosen candidate, named bool) {
+func sheetWithName(candidates []candidate, name string) (chosen candidate, named bool) {
 	var alike []candidate
 	underscored := strings.NewReplacer(" ", "_", "-", "_").Replace
 	for _, c := range candidates {

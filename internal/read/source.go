@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"sync/atomic"
 
 	"github.com/decant-db/decant/internal/sys/spool"
@@ -33,11 +34,13 @@ type source struct {
 	taken     int64 // bytes read from stream
 	recording bool
 	spool     *spool.Spool
-	release   func()
+
+	suspend func() // closes what can be opened again
+	release func() // closes the rest
 }
 
 func newSource(ctx context.Context, r io.Reader, tempDir string) *source {
-	s := &source{ctx: ctx, spool: spool.New(spoolMemory, spoolDisk, tempDir), release: func() {}}
+	s := &source{ctx: ctx, spool: spool.New(spoolMemory, spoolDisk, tempDir), suspend: func() {}, release: func() {}}
 	// The file is looked at before it is measured, so that no change falls between.
 	if file, ok := r.(fs.File); ok {
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
@@ -124,7 +127,7 @@ func (s *source) read(from io.ReaderAt, p []byte, offset int64) (int, error) {
 	if errors.Is(err, io.EOF) && offset+int64(n) < s.size.Load() {
 		return n, CodeChanged.Errorf("the file got shorter while it was being read; import it once it is complete")
 	}
-	if err != nil && !errors.Is(err, io.EOF) {
+	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, errChanged) {
 		err = readError{err}
 	}
 	return n, err
@@ -171,7 +174,9 @@ func (s *source) checkUnchanged() error {
 		return nil
 	}
 	info, err := s.stat()
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return errChanged
+	} else if err != nil {
 		return readError{err}
 	}
 	if !isUnchanged(s.info, info) {
@@ -181,10 +186,14 @@ func (s *source) checkUnchanged() error {
 }
 
 func isUnchanged(before, after fs.FileInfo) bool {
-	return after.Size() == before.Size() && after.ModTime().Equal(before.ModTime())
+	// SameFile knows only the files of package os.
+	replaced := os.SameFile(before, before) && !os.SameFile(before, after)
+	return !replaced && after.Size() == before.Size() && after.ModTime().Equal(before.ModTime())
 }
 
 func (s *source) close() {
+	s.suspend()
 	s.release()
+	s.release = func() {}
 	s.spool.Free()
 }

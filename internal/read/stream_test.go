@@ -1,8 +1,10 @@
 package read_test
 
 import (
+	"bytes"
 	"compress/gzip"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +18,7 @@ import (
 	"github.com/decant-db/decant/format/json"
 	"github.com/decant-db/decant/internal/diag"
 	"github.com/decant-db/decant/internal/read"
+	"github.com/decant-db/decant/internal/read/grid"
 	"github.com/decant-db/decant/internal/read/scan"
 	"github.com/decant-db/decant/pool/pooltest"
 	"github.com/decant-db/decant/table"
@@ -323,6 +326,7 @@ func FuzzAnyInputGivesRowsOfTheHeadersWidthOrAnError(f *testing.F) {
 	for _, seed := range []string{"T\n\na;b\n1;2\nTotal;2", "sep=|\na|b", ",a, b\n\"x\"y", `{"a":[{}]}`, "\xff\xfea\x00", " \n \n"} {
 		f.Add(seed, "", uint8(0))
 	}
+	f.Add("# c\na,b\n\"x\\\"\",1\ny,2\nz,3\n\nnote,\n", "", uint8(24))
 	f.Add(sheet("T", "", "|a|b", "|x|1")+`<mergeCell ref="B3:C4"/>`, "B2:D9", uint8(3))
 	f.Fuzz(func(t *testing.T, input, block string, flags uint8) {
 		if flags&1 != 0 {
@@ -330,6 +334,7 @@ func FuzzAnyInputGivesRowsOfTheHeadersWidthOrAnError(f *testing.F) {
 		}
 		opts := knows("a", "b")
 		opts.Range, opts.FillMerged, opts.NoHeader, opts.HeaderRow = block, flags&2 != 0, flags&4 != 0, int(flags>>6)
+		opts.SkipTotals, opts.BackslashEscapes = flags&8 != 0, flags&16 != 0
 		in, err := openFile(t.Context(), strings.NewReader(input), &opts)
 		if err == nil {
 			defer in.Close()
@@ -344,4 +349,35 @@ func FuzzAnyInputGivesRowsOfTheHeadersWidthOrAnError(f *testing.F) {
 			t.Fatalf("got %v", err)
 		}
 	})
+}
+
+func TestASmallWorkbookCannotMakeVastWork(t *testing.T) {
+	if testing.Short() || !pooltest.CountsAllocs {
+		t.Skip("too slow for a short or instrumented run")
+	}
+	withStrings := func(items string, rows int) string {
+		parts := bookParts("<sheetData>" + strings.Repeat(`<row><c t="s"><v>0</v></c></row>`, rows) + "</sheetData>")
+		parts["xl/sharedStrings.xml"] = "<sst>" + items + "</sst>"
+		return zipped(parts)
+	}
+	// Each of these entries of the directory claims the whole file's bytes.
+	overlapping := []byte(book(sheet("a")))
+	for rest := overlapping; bytes.Contains(rest, []byte("PK\x01\x02")); rest = rest[4:] {
+		rest = rest[bytes.Index(rest, []byte("PK\x01\x02")):]
+		binary.LittleEndian.PutUint32(rest[20:], uint32(len(overlapping)/2))
+	}
+	for want, input := range map[string]string{
+		"empty shared strings":            withStrings(strings.Repeat("<si/>", grid.MaxEmptyStrings+1), 1),
+		"row 1025: the cells repeat long": withStrings("<si><t>"+strings.Repeat("x", 1<<20)+"</t></si>", 2000),
+		"its files overlap":               string(overlapping),
+	} {
+		in, err := openFile(t.Context(), strings.NewReader(input), nil)
+		if err == nil {
+			_, err = countRows(in)
+			in.Close()
+		}
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
 }

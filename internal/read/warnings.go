@@ -5,11 +5,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/decant-db/decant/internal/diag"
 	"github.com/decant-db/decant/internal/read/grid"
+	"github.com/decant-db/decant/internal/read/scan"
+	"github.com/decant-db/decant/internal/read/totals"
 	"github.com/decant-db/decant/table"
 )
 
@@ -36,11 +37,12 @@ type tally struct {
 	joined    occurrences
 	multiline bool
 
-	totalsRow  int64 // the latest that looked like totals
-	totalsFrom int64 // the last row before it
-	afterward  int   // rows since
-	lastRow    int64
-	lastSums   bool
+	percentages []occurrences // by column
+	units       []columnUnits
+	textSize    int64
+
+	nextRow int64 // the number that follows the last row that had values
+	passed  int   // the rows of Input.leftOut that lie above
 }
 
 type doubtCount struct {
@@ -69,28 +71,29 @@ func (o *occurrences) add(row int64, column int) {
 	}
 }
 
-// footnoteRows is how many rows may follow one of totals.
-const footnoteRows = 2
-
 // tallyRow looks at the current row, and the record that it was cut from.
 func (in *Input) tallyRow(r *grid.Record) {
 	t, row := &in.tally, in.row
 	if in.detected.HeaderRow > 0 && len(row) > 1 && slices.EqualFunc(row, in.layout.header, isHeading) {
 		t.headers.add(r.Number, -1)
 	}
-	if r.Spanning != nil && !t.multiline {
+	if r.Spanning != nil && !t.multiline && len(r.Faults) == 0 {
 		if t.multiline = !isWholeRows(r.Spanning, in.detected.Delimiter, len(r.Cells)); t.multiline {
 			t.joined = occurrences{}
 		} else {
 			t.joined.add(r.Number, -1)
 		}
 	}
-	t.afterward++
-	// A sum in every row is a column of row totals.
-	if t.lastRow > 0 && (r.Sums && !t.lastSums || startsWithTotal(row)) {
-		t.totalsRow, t.totalsFrom, t.afterward = r.Number, t.lastRow, 0
+	if in.totals != nil {
+		in.totals.Add(totals.Row{
+			Number: r.Number, Cells: row, Sums: r.Sums, AfterBlank: t.nextRow > 0 && r.Number > t.nextRow,
+			Short: !in.opts.PadRows && r.Ending != 0 && len(r.Cells) < in.layout.end(),
+		})
 	}
-	t.lastRow, t.lastSums = r.Number, r.Sums
+	t.nextRow = r.Number + 1
+	if r.Spanning != nil {
+		t.nextRow += scan.CountLines(r.Spanning)
+	}
 }
 
 // isHeading looks at a cell's end, as a file that was appended to another may
@@ -113,34 +116,6 @@ func isWholeRows(text []byte, delimiter byte, fields int) bool {
 		}
 	}
 	return fields > 1
-}
-
-var totalWords = [...]string{
-	"total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt", "gesamtergebnis",
-	"totale", "totaal", "totalt", "suma", "Итого", "合計", "合计", "总计", "합계",
-}
-
-func startsWithTotal(row table.Row) bool {
-	for _, cell := range row {
-		if cell.IsNull() {
-			continue
-		}
-		if cell.Kind() != table.KindText {
-			return false
-		}
-		text := cell.Bytes()
-		if len(text) == 0 {
-			continue
-		}
-		if len(text) > 20 || text[0]-'0' <= 9 {
-			return false
-		}
-		text = bytes.TrimRight(text, ": ")
-		return slices.ContainsFunc(totalWords[:], func(word string) bool {
-			return len(word) == len(text) && strings.EqualFold(word, string(text))
-		})
-	}
-	return false
 }
 
 // Warnings returns what the user should know, each with the option that changes
@@ -172,11 +147,7 @@ func (in *Input) Warnings() []diag.Warning {
 		"read as data; if files were joined, remove the later headers")
 	add(t.joined, CodeJoinedLines, "has a quoted field that takes", "have quoted fields that take",
 		`in lines that look like rows; if the quote is a character, write it as "" within a quoted field`)
-	if in.complete != nil && t.totalsRow > 0 && t.afterward <= footnoteRows {
-		warnings = append(warnings, in.rowWarning(CodeTotals, t.totalsRow, "looks like a row of totals and was read as data; to leave it out, use `Range: %q`",
-			in.rangeOfRows(cmp.Or(in.detected.HeaderRow, in.layout.firstRow), t.totalsFrom)))
-	}
-	return warnings
+	return slices.Concat(warnings, in.formatWarnings(t), in.totalsWarnings())
 }
 
 // countedWarning makes one warning of all the occurrences of a doubt.

@@ -14,31 +14,51 @@ const MaxMerges = 4 << 20
 
 func (w *Workbook) describe(in *Input) error {
 	in.layout.sheet, in.layout.unit, in.finder.Sparse = true, "row", true
-	sheet, err := in.chooseSheet(w)
-	if err != nil {
+	var err error
+	if in.sheet, err = in.chooseSheet(w); err != nil {
 		return err
 	}
 	// The sample is not filled, as a merged title would look like a header.
-	rows, err := in.finder.Sample(w.opener(sheet), in.area.Area)
+	rows, err := in.finder.Sample(w.opener(in.sheet), in.area.Area)
 	if err != nil {
 		return err
+	}
+	if w.Tables != nil {
+		if in.finder.Tables, err = w.Tables(in.sheet); err != nil {
+			return err
+		}
 	}
 	if err := in.layOut(rows); err != nil {
 		return err
 	}
-	if !in.opts.FillMerged {
-		in.openRecords = func() (grid.Reader, error) { return w.Rows(sheet, in.countMerge) }
-		return nil
+	in.leaveOutTableTotals()
+	in.openRecords = in.openSheet
+	if in.opts.FillMerged {
+		return in.fillHeader()
 	}
-	merges, err := w.merges(sheet)
+	return nil
+}
+
+// openSheet starts a pass over the Input's sheet.
+func (in *Input) openSheet() (grid.Reader, error) {
+	f := in.file
+	content, err := f.load()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	in.openRecords = func() (grid.Reader, error) {
-		records, err := w.Rows(sheet, nil)
-		return &mergeFiller{Reader: records, waiting: merges}, err
+	book := content.(*Workbook)
+	if !in.opts.FillMerged {
+		return book.Rows(in.sheet, in.countMerge)
 	}
-	return in.fillHeader()
+	merges, found := f.merges[in.sheet]
+	if !found {
+		if merges, err = book.merges(in.sheet); err != nil {
+			return nil, err
+		}
+		f.merges = map[int][]grid.Area{in.sheet: merges}
+	}
+	records, err := book.Rows(in.sheet, nil)
+	return &mergeFiller{Reader: records, waiting: merges}, err
 }
 
 func (w *Workbook) opener(sheet int) grid.Opener {

@@ -1,8 +1,6 @@
 package grid
 
 import (
-	"bytes"
-
 	"github.com/decant-db/decant/internal/diag"
 	"github.com/decant-db/decant/internal/read/scan"
 	"github.com/decant-db/decant/table"
@@ -84,18 +82,19 @@ var noResult = Doubt{
 }
 
 // MarkNoResult says that a cell holds a formula that was saved with no result.
-func (b *Builder) MarkNoResult(column int) { b.doubt(column, &noResult) }
+func (b *Builder) MarkNoResult(column int) { b.MarkDoubt(column, &noResult) }
 
-// MarkFormula looks at a cell's formula, in Excel's spelling with no leading =.
-func (b *Builder) MarkFormula(_ int, formula []byte) {
-	b.Record.Sums = b.Record.Sums || bytes.HasPrefix(formula, []byte("SUM(")) || bytes.HasPrefix(formula, []byte("SUBTOTAL("))
+// MarkFormula looks at a cell's formula, as Excel or OpenDocument spells it.
+func (b *Builder) MarkFormula(column int, formula []byte) {
+	b.Record.Sums = b.Record.Sums || sumsAbove(formula, b.Record.Number, column)
 }
 
 func (b *Builder) fault(column int, code diag.Code, reason string) {
 	b.Record.Faults = append(b.Record.Faults, Fault{Column: column, Code: code, Reason: reason})
 }
 
-func (b *Builder) doubt(column int, doubt *Doubt) {
+// MarkDoubt says that a cell is to be warned of.
+func (b *Builder) MarkDoubt(column int, doubt *Doubt) {
 	if len(b.Record.Doubts) < scan.MaxColumns {
 		b.Record.Doubts = append(b.Record.Doubts, CellDoubt{column, doubt})
 	}

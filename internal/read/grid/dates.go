@@ -16,6 +16,9 @@ const (
 	serial1904 = 1462
 	serial2000 = 36526
 	lastSerial = 2958465 // 9999-12-31
+	// A number shown as a time alone is a length of time if it has fewer days than
+	// this, and otherwise a moment since 1927.
+	longestElapsed = 10_000
 	// Excel has no dates before 1900, but other programs count back to year 1.
 	firstSerial = -693593
 )
@@ -28,7 +31,7 @@ func (b *Builder) serial(f float64, class numberClass) (table.Value, bool) {
 	micros := int64(math.Round(f*(calendar.Day/1000))) * 1000
 	days, clock := calendar.Split(micros)
 	switch {
-	case class == asElapsed || class == asTime && micros < 0:
+	case class == asElapsed || class == asTime && (micros < 0 || micros > calendar.Day && days < longestElapsed):
 		start := len(b.text)
 		b.text = appendElapsed(b.text, micros)
 		return table.Borrow(table.KindText, b.text[start:]), true

@@ -65,6 +65,7 @@ type Doubt struct {
 
 // A CellDoubt is one occurrence of a Doubt.
 type CellDoubt struct {
+	// Column is -1 for the row as a whole.
 	Column int
 	Doubt  *Doubt
 }

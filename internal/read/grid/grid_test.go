@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
 func TestNumberFormatsAreToldApartByTheirLetters(t *testing.T) {
@@ -55,4 +56,35 @@ func FuzzNumbersKeepFifteenDigits(f *testing.F) {
 			t.Fatalf("%q gives %q", text, value)
 		}
 	})
+}
+
+func FuzzAnyFormatKeepsANumbersDigits(f *testing.F) {
+	for _, seed := range []string{`00000\-0000`, `[<=99]00;0#" "#`, `[$€-407]0.0%`, `_(* 00_);@`, `"`, `[`, `0\`, `[<`, `[$-`} {
+		f.Add(seed, uint32(417))
+	}
+	f.Fuzz(func(t *testing.T, code string, n uint32) {
+		format, digits := ParseNumberFormat(code), strconv.AppendUint(nil, uint64(n), 10)
+		value, ok := new(Builder).Digits(0, digits, format)
+		if !ok || !utf8.ValidString(value.String()) && utf8.ValidString(code) {
+			t.Fatalf("%q gives %q", code, value)
+		}
+		for _, c := range []byte(value.String()) {
+			digits = bytes.TrimPrefix(digits, []byte{c})
+		}
+		if format.class == asNumber && len(digits) > 0 {
+			t.Fatalf("%q shows %d as %q", code, n, value)
+		}
+	})
+}
+
+func TestOnlyAFormulaThatAddsUpItsOwnColumnSums(t *testing.T) {
+	for formula, want := range map[string]bool{
+		"SUM(B2:B8)": true, "SUM($B$2:$B$4,B8)": true, "SUBTOTAL(109,Orders[net (€)])": true, "of:=SUM([.B2:.B8])": true,
+		"SUM(A9:A9)": false, "SUM(B2:B9)": false, "SUM(A2:A8)": false, "SUM(Orders[[#This Row],[a]:[b]])": false,
+		"SUM(B2:B8)/SUM(B2:B3)": false, "SUM(Jan!B2:B8)": false, "SUM()": false, "B8": false,
+	} {
+		if got := sumsAbove([]byte(formula), 9, 1); got != want {
+			t.Errorf("%s in B9 gives %v", formula, got)
+		}
+	}
 }

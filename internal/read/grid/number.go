@@ -17,7 +17,7 @@ const precision = 15
 func (b *Builder) Digits(column int, text []byte, format *NumberFormat) (table.Value, bool) {
 	if format == nil || format.class == asNumber {
 		if digits, ok := plainDecimal(text); ok {
-			return b.decimal(digits, format), true
+			return b.decimal(column, digits, format), true
 		}
 	}
 	f, err := strconv.ParseFloat(string(text), 64)
@@ -41,20 +41,25 @@ func (b *Builder) Number(column int, f float64, format *NumberFormat) (table.Val
 	}
 	start := len(b.text)
 	b.text = appendRounded(b.text, f)
-	return b.decimal(b.text[start:], format), true
+	return b.decimal(column, b.text[start:], format), true
 }
 
-// decimal gives a whole number the zeros that its format puts before it. They make
-// it a code, such as a postal one, and so text.
-func (b *Builder) decimal(number []byte, format *NumberFormat) table.Value {
-	if format == nil || len(number) >= int(format.digits) || bytes.ContainsAny(number, "-.") {
-		return table.Borrow(table.KindDecimal, number)
+// decimal makes text of a whole number that its format pads with zeros or lays out
+// as a code.
+func (b *Builder) decimal(column int, number []byte, format *NumberFormat) table.Value {
+	value := table.Borrow(table.KindDecimal, number)
+	if format == nil || format.masks == nil && !format.Percent && format.Unit == "" {
+		return value
+	}
+	b.Record.Formatted = append(b.Record.Formatted, Formatted{column, format, value})
+	if format.masks == nil || bytes.ContainsAny(number, "-.") {
+		return value
 	}
 	start := len(b.text)
-	for range int(format.digits) - len(number) {
-		b.text = append(b.text, '0')
+	var masked bool
+	if b.text, masked = appendMasked(b.text, number, format.masks); !masked || bytes.Equal(b.text[start:], number) {
+		return value
 	}
-	b.text = append(b.text, number...)
 	return table.Borrow(table.KindText, b.text[start:])
 }
 

@@ -1,8 +1,11 @@
 package grid
 
 import (
-	"math"
 	"strings"
+
+	"github.com/xuri/nfp"
+
+	"github.com/decant-db/decant/table"
 )
 
 // A numberClass says what a number format shows a number as.
@@ -19,27 +22,64 @@ const (
 // A NumberFormat is what matters to a reader in a cell's number format. The zero
 // value is General.
 type NumberFormat struct {
+	// Percent reports a format that shows 0.72 as 72%.
+	Percent bool
+	// Unit is the text that is shown beside a number, such as "€", "kg" or "Dr".
+	Unit string
+
 	class numberClass
-	// digits is the width to which a format such as 00000 pads a code with zeros.
-	digits uint8
+	masks []mask // nil unless the format pads whole numbers with zeros
 }
 
-// A Formatted is the format of one cell.
+// A Formatted is a number whose format shows more than its value.
 type Formatted struct {
 	Column int
 	Format *NumberFormat
+	// Number is the cell's value, even if the record has the text that a mask made of it.
+	Number table.Value
 }
+
+// maxCodeBytes allows for Excel's 255 characters.
+const maxCodeBytes = 1 << 10
 
 // ParseNumberFormat reads a format code, such as "yyyy-mm-dd" or "#,##0.00".
 func ParseNumberFormat(code string) *NumberFormat {
-	if len(code) <= math.MaxUint8 && strings.Trim(code, "0") == "" {
-		return &NumberFormat{digits: uint8(len(code))}
+	format := &NumberFormat{class: classOfCode(code)}
+	if format.class != asNumber || len(code) > maxCodeBytes {
+		return format
 	}
-	return &NumberFormat{class: classOfCode(code)}
+	parser := nfp.NumberFormatParser()
+	sections := parser.Parse(code)
+	if len(sections) == 0 {
+		return format
+	}
+	format.masks = masksOf(sections)
+	for _, token := range sections[0].Items {
+		format.Percent = format.Percent || token.TType == nfp.TokenTypePercent
+		if format.masks == nil {
+			format.Unit += strings.Trim(literalOf(token), " \u00a0()+-")
+		}
+	}
+	return format
+}
+
+// literalOf returns the text that a token shows whatever the number is.
+func literalOf(token nfp.Token) string {
+	if token.TType == nfp.TokenTypeLiteral {
+		return token.TValue
+	}
+	for _, part := range token.Parts {
+		if part.Token.TType == nfp.TokenSubTypeCurrencyString {
+			return part.Token.TValue
+		}
+	}
+	return ""
 }
 
 // BuiltInFormat returns the format that Excel knows by its id alone.
-func BuiltInFormat(id int) *NumberFormat { return &NumberFormat{class: classOfBuiltIn(id)} }
+func BuiltInFormat(id int) *NumberFormat {
+	return &NumberFormat{class: classOfBuiltIn(id), Percent: id == 9 || id == 10}
+}
 
 // classOfBuiltIn knows the East Asian and Thai formats too. Those whose meaning
 // varies with the locale are dates, which keep any time of day that they have.
@@ -58,7 +98,8 @@ func classOfBuiltIn(id int) numberClass {
 	}
 }
 
-// classOfCode judges a format code by the letters of its first section.
+// classOfCode judges a format code by the letters of its first section. It does
+// not use nfp's tokens, which take the letters of a unit for parts of a date.
 func classOfCode(code string) numberClass {
 	var date, month, clock bool
 	for rest := strings.ToLower(code); rest != "" && rest[0] != ';'; {

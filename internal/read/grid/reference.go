@@ -18,6 +18,13 @@ func (a Area) String() string {
 	return CellName(a.FirstRow, a.FirstColumn) + ":" + CellName(a.LastRow, a.LastColumn)
 }
 
+// A Table is a block that a workbook declares to be one, with a header in its first row.
+type Table struct {
+	Area
+	// HasTotals says that its last row is one of totals.
+	HasTotals bool
+}
+
 // ColumnName returns the letters of a column, which counts from 0.
 func ColumnName(column int) string {
 	if column < 26 {

@@ -23,6 +23,8 @@ type Finder struct {
 	IsColumn func(heading string) bool
 	// Sparse says that a gap in the rows' numbers stands for blank rows, as in a sheet.
 	Sparse bool
+	// Tables are those that a sheet declares.
+	Tables []grid.Table
 }
 
 // A Choice says which row of a sample is the header.
@@ -50,6 +52,10 @@ func (f *Finder) Find(rows []Row) Choice {
 	if f.Area.FirstRow > 0 {
 		return Choice{Index: first}
 	}
+	if i := f.findTable(rows); i >= 0 {
+		return Choice{Index: i}
+	}
+	first += countComments(rows[first:])
 	found := findBelowTitles(rows[first:])
 	found.Index += first
 	return found
@@ -64,7 +70,9 @@ func (f *Finder) FindKnown(rows []Row) (best Choice) {
 		if known := f.Known(&rows[i]); known > best.Known && (i == 0 || rows[i].Filled > widest || setApart) {
 			best = Choice{Index: i, Known: known}
 		}
-		widest = max(widest, rows[i].Filled)
+		if best.Known > 0 || !rows[i].isComment() {
+			widest = max(widest, rows[i].Filled)
+		}
 	}
 	if row := &rows[best.Index]; row.Filled == 1 && slices.ContainsFunc(row.Cells, func(c Cell) bool { return c.Text == "" }) {
 		return Choice{} // as likely a padded title that is also a column's name
@@ -98,6 +106,47 @@ func keepLetters(r rune) rune {
 	return -1
 }
 
+// findTable returns the index of the header of a sheet's only table, or -1 if the
+// table seems to stand beside or below other data.
+func (f *Finder) findTable(rows []Row) int {
+	if len(f.Tables) != 1 {
+		return -1
+	}
+	const titleRows = 4 // that may be as wide as the table
+	t := f.Tables[0]
+	i := slices.IndexFunc(rows, func(r Row) bool { return r.Number == t.FirstRow })
+	if i < 0 || rows[i].Filled != t.LastColumn-t.FirstColumn+1 {
+		return -1
+	}
+	if i > titleRows && slices.ContainsFunc(rows[:i], func(r Row) bool { return r.Filled >= rows[i].Filled }) {
+		return -1
+	}
+	return i
+}
+
+// countComments returns how many of the first rows are comments above the header.
+// A heading may start with # too, so one such row needs evidence.
+func countComments(rows []Row) int {
+	n := slices.IndexFunc(rows, func(r Row) bool { return !r.isComment() })
+	if n <= 0 {
+		return 0
+	}
+	last, next := &rows[n-1], &rows[n]
+	switch {
+	case !next.LooksLikeHeadings() && last.isLike(next) && last.LooksLikeHeadings() && !rows[0].isLike(last):
+		return n - 1 // the last comment names the columns
+	case !next.LooksLikeHeadings():
+		return 0
+	case next.WordsOverValues(rows[n+1:]) > 0, slices.ContainsFunc(rows[:n], func(r Row) bool { return r.Fields != next.Fields }):
+		return n
+	default:
+		return 0
+	}
+}
+
+// isLike reports that two rows have as many fields as each other.
+func (r *Row) isLike(other *Row) bool { return r.Fields == other.Fields && r.Filled == other.Filled }
+
 // findBelowTitles looks for a row of headings under narrower rows.
 func findBelowTitles(rows []Row) Choice {
 	widest := 0
@@ -111,8 +160,10 @@ func findBelowTitles(rows []Row) Choice {
 	for i := 1; i < min(len(rows), MaxTitleRows+1); i++ {
 		row, below := &rows[i], rows[i+1:]
 		if row.LooksLikeHeadings() && 2*row.Filled > widest {
-			typed := row.WordsOverValues(below) > 0
+			typed := row.WordsOverValues(below) > 0 || row.isPeriodsBesideCorner() && above == 1
 			switch {
+			case typed && isBelowDetails(rows, i, above):
+				return Choice{Index: i}
 			case row.Filled <= above:
 				// Pairs of names and values, above a table of two columns.
 				if row.Filled == above && row.AfterBlank && typed && isPreamble(&rows[0], above) {
@@ -137,6 +188,24 @@ func isHeaderWithGap(rows []Row, widest int) bool {
 		return false
 	}
 	return widest >= 4 || first.ClassAt(0) == Blank && rows[1].ClassAt(0) != Blank
+}
+
+// isBelowDetails reports that the rows above rows[i] give a report's details, as
+// in "Bank: 12,Branch: 7". The widest of them has the given width.
+func isBelowDetails(rows []Row, i, width int) bool {
+	row, below := &rows[i], rows[i+1:]
+	if row.Filled <= width { // only captions can tell them from a header and its first rows
+		return i > 1 && row.captions() == 0 && !slices.ContainsFunc(rows[:i], func(r Row) bool { return 2*r.captions() < r.Filled })
+	}
+	isData := func(r Row) bool {
+		for column := range row.Cells {
+			if r.ClassAt(column) >= Period && holdsValues(below, column) {
+				return r.captions() == 0
+			}
+		}
+		return false
+	}
+	return !slices.ContainsFunc(rows[:i], isData) && !slices.ContainsFunc(below, func(r Row) bool { return r.Filled > row.Filled })
 }
 
 func isPreamble(first *Row, width int) bool {

@@ -36,6 +36,9 @@ type Cell struct {
 	Null, Quoted bool
 }
 
+// IsFilled reports whether the cell is not blank.
+func (c Cell) IsFilled() bool { return c.Class != Blank }
+
 // A Row is a copy of a record that is not all NULL.
 type Row struct {
 	Number int64
@@ -46,8 +49,8 @@ type Row struct {
 	Fields, Filled int
 	// AfterBlank reports that the row above is blank.
 	AfterBlank bool
-	// Malformed reports a fault, or a quote where none should be.
-	Malformed bool
+	// Malformed reports a fault, and Doubtful a cell that is read with a warning.
+	Malformed, Doubtful bool
 	// Ending is the first byte of the line ending, in delimited text.
 	Ending byte
 }
@@ -94,7 +97,7 @@ func CopyRecord(r *grid.Record, area grid.Area) Row {
 	values := grid.Columns(r.Cells, area.FirstColumn, area.LastColumn+1)
 	row := Row{
 		Number: r.Number, Cells: make([]Cell, len(values)), Fields: len(r.Cells),
-		Malformed: len(r.Faults) > 0, Ending: r.Ending,
+		Malformed: len(r.Faults) > 0, Doubtful: len(r.Doubts) > 0, Ending: r.Ending,
 	}
 	for i, value := range values {
 		cell := &row.Cells[i]
@@ -154,9 +157,28 @@ func (r *Row) Count(c Class) (n int) {
 }
 
 // LooksLikeHeadings reports a row of words, which may have a run of years or
-// dates beside them.
+// dates beside them, or such a run beside an empty corner.
 func (r *Row) LooksLikeHeadings() bool {
-	return r.Count(Label) > 0 && r.Count(Figure) == 0 && r.Count(Period) != 1
+	return r.Count(Label) > 0 && r.Count(Figure) == 0 && r.Count(Period) != 1 || r.isPeriodsBesideCorner()
+}
+
+func (r *Row) isPeriodsBesideCorner() bool {
+	return r.ClassAt(0) == Blank && r.Filled > 1 && r.Count(Period) == r.Filled
+}
+
+// isComment reports a row that starts as the comments of logs and scripts do.
+func (r *Row) isComment() bool {
+	return len(r.Cells) > 0 && (strings.HasPrefix(r.Cells[0].Text, "#") || strings.HasPrefix(r.Cells[0].Text, "//"))
+}
+
+// captions counts the cells such as "Branch:" or "Branch: 7".
+func (r *Row) captions() (n int) {
+	for _, cell := range r.Cells {
+		if cell.Class == Label && (strings.HasSuffix(cell.Text, ":") || strings.Contains(cell.Text, ": ")) {
+			n++
+		}
+	}
+	return n
 }
 
 // WordsOverValues counts the columns in which r has words, and the rows below

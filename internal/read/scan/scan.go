@@ -7,6 +7,7 @@
 package scan
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -86,4 +87,13 @@ func (w *Window) Fill() error {
 	w.Data = w.buf[:end]
 	w.AtEnd = errors.Is(w.err, io.EOF)
 	return nil
+}
+
+// CountLines counts the line endings in text: LF, CRLF and CR.
+func CountLines(text []byte) int64 {
+	n := bytes.Count(text, []byte{'\n'})
+	if returns := bytes.Count(text, []byte{'\r'}); returns > 0 {
+		n += returns - bytes.Count(text, []byte("\r\n"))
+	}
+	return int64(n)
 }

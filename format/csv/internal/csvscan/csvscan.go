@@ -6,7 +6,6 @@
 package csvscan
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -18,9 +17,10 @@ import (
 )
 
 var (
-	errOpenQuote = scan.CodeDamaged.Errorf("a quoted field is never closed: the file is cut off, or a quote is missing")
-	errTooLong   = scan.CodeOverLimit.Errorf("the row is over the limit of %d MiB; is a closing quote missing?", scan.MaxRowBytes>>20)
-	errTooWide   = scan.CodeOverLimit.Errorf("the row has more than the limit of %d columns", scan.MaxColumns)
+	errOpenQuote    = scan.CodeDamaged.Errorf("a quoted field is never closed: the file is cut off, or a quote is missing")
+	errEscapedQuote = scan.CodeBadSyntax.Errorf("a quoted field is never closed; if the file escapes quotes with a backslash, use `BackslashEscapes`")
+	errTooLong      = scan.CodeOverLimit.Errorf("the row is over the limit of %d MiB; is a closing quote missing?", scan.MaxRowBytes>>20)
+	errTooWide      = scan.CodeOverLimit.Errorf("the row has more than the limit of %d columns", scan.MaxColumns)
 )
 
 // A Dialect says how fields are separated.
@@ -28,7 +28,23 @@ type Dialect struct {
 	Delimiter byte
 	// Spaced drops one space after each delimiter.
 	Spaced bool
+	// Backslashes reads \" and \\ in a quoted field as a quote and a backslash.
+	Backslashes bool
 }
+
+// A Flaw is something wrong with a field's quotes.
+type Flaw uint8
+
+// The flaws, from the least.
+const (
+	NoFlaw Flaw = iota
+	// StartsWithQuotation is a field such as "Night" lamp, which plainly ends at the next delimiter.
+	StartsWithQuotation
+	// TextAfterQuote is a field such as "a,b" c, whose end is in doubt.
+	TextAfterQuote
+	// EscapedQuote is a field such as "say \"hi\" now".
+	EscapedQuote
+)
 
 // A Record is one line, or several if a quoted field spans them. It is valid
 // until the next call of [Scanner.Next].
@@ -41,9 +57,9 @@ type Record struct {
 	Line int64
 	// Spanning is the record as it stands in the file, if that takes several lines.
 	Spanning []byte
-	// Malformed reports text after a closing quote. Such a field is given as it
+	// Flaw is the worst of the fields' flaws. A field that has one is given as it
 	// stands in the file.
-	Malformed bool
+	Flaw Flaw
 	// Ending is the first byte of the line ending, or 0 at the end of the text.
 	Ending byte
 }
@@ -89,7 +105,7 @@ func (s *Scanner) Next() (*Record, error) {
 
 func (s *Scanner) consume(text []byte) (*Record, error) {
 	if !utf8.Valid(text) {
-		return nil, &scan.LineError{Line: s.line + countLines(text[:validPrefix(text)]), Err: scan.ErrNotUTF8}
+		return nil, &scan.LineError{Line: s.line + scan.CountLines(text[:validPrefix(text)]), Err: scan.ErrNotUTF8}
 	}
 	s.window.Data = s.window.Data[len(text):]
 	r := &s.record
@@ -99,7 +115,7 @@ func (s *Scanner) consume(text []byte) (*Record, error) {
 		for len(text) > 0 && (text[len(text)-1] == '\n' || text[len(text)-1] == '\r') {
 			text = text[:len(text)-1]
 		}
-		if within := countLines(text); within > 0 {
+		if within := scan.CountLines(text); within > 0 {
 			r.Spanning, s.line = text, s.line+within
 		}
 	}
@@ -110,7 +126,7 @@ func (s *Scanner) consume(text []byte) (*Record, error) {
 // it needs more data.
 func (s *Scanner) split(data []byte) (size int, err error) {
 	r := &s.record
-	r.Fields, r.Quoted, r.Malformed, s.undone = r.Fields[:0], r.Quoted[:0], false, s.undone[:0]
+	r.Fields, r.Quoted, r.Flaw, s.undone = r.Fields[:0], r.Quoted[:0], NoFlaw, s.undone[:0]
 	delimiter := s.dialect.Delimiter
 	for at := 0; len(r.Fields) < scan.MaxColumns; {
 		var field table.Value
@@ -118,7 +134,7 @@ func (s *Scanner) split(data []byte) (size int, err error) {
 		if at < len(data) && data[at] == '"' {
 			if field, end = s.quoted(data, at); end < 0 {
 				if s.window.AtEnd {
-					return 0, errOpenQuote
+					return 0, s.unclosed(data[at:])
 				}
 				return 0, nil
 			}
@@ -160,36 +176,6 @@ func (s *Scanner) recordEnd(data []byte, end int) int {
 	}
 }
 
-// quoted parses the field whose opening quote is data[open]. Its end is -1 if
-// data holds no closing quote.
-func (s *Scanner) quoted(data []byte, open int) (field table.Value, end int) {
-	start, mark := open+1, len(s.undone)
-	var text []byte
-	for {
-		n := bytes.IndexByte(data[start:], '"')
-		if n < 0 {
-			return field, -1
-		}
-		text, start = data[start:start+n+1], start+n+1
-		if start == len(data) || data[start] != '"' {
-			text = text[:n]
-			break
-		}
-		s.undone = append(s.undone, text...)
-		start++
-	}
-	if len(s.undone) > mark {
-		s.undone = append(s.undone, text...)
-		text = s.undone[mark:]
-	}
-	end = fieldEnd(data, start, s.dialect.Delimiter)
-	if end > start && len(bytes.TrimLeft(data[start:end], " ")) > 0 {
-		s.record.Malformed = true
-		text = data[open:end]
-	}
-	return table.Borrow(table.KindText, text), end
-}
-
 // fieldEnd returns the index of the first delimiter or line ending in
 // data[at:], or len(data). It tests eight bytes at a time.
 func fieldEnd(data []byte, at int, delimiter byte) int {
@@ -207,14 +193,6 @@ func fieldEnd(data []byte, at int, delimiter byte) int {
 		at++
 	}
 	return at
-}
-
-func countLines(text []byte) int64 {
-	n := bytes.Count(text, []byte{'\n'})
-	if returns := bytes.Count(text, []byte{'\r'}); returns > 0 {
-		n += returns - bytes.Count(text, []byte("\r\n"))
-	}
-	return int64(n)
 }
 
 func validPrefix(text []byte) (n int) {

@@ -28,7 +28,7 @@ func records(r io.Reader) (all [][]string, malformed bool, err error) {
 		for _, field := range record.Fields {
 			fields = append(fields, strings.ReplaceAll(field.String(), "\r\n", "\n")) // as encoding/csv does
 		}
-		all, malformed = append(all, fields), malformed || record.Malformed
+		all, malformed = append(all, fields), malformed || record.Flaw != NoFlaw
 	}
 }
 

@@ -49,6 +49,13 @@ func (r *Rows) value(c *cell) (table.Value, error) {
 	if !isText {
 		content = bytes.TrimSpace(content)
 	}
+	if c.formula && r.book.uncalculated && c.kind == numberCell && string(content) == "0" {
+		if placeholder, err := r.isPlaceholder(); err != nil {
+			return table.Null(), err
+		} else if placeholder {
+			content = nil
+		}
+	}
 	if len(content) == 0 {
 		if c.formula && (!isText || !c.present) {
 			r.row.MarkNoResult(r.column)

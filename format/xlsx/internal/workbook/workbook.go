@@ -6,6 +6,7 @@ package workbook
 import (
 	"archive/zip"
 	"errors"
+	"fmt"
 	"path"
 	"strings"
 
@@ -29,8 +30,11 @@ type Book struct {
 
 	parts    map[string]*zip.File // by partKey
 	date1904 bool
-	styles   []*grid.NumberFormat // by a cell's style index
-	shared   grid.Strings
+	// uncalculated says that formulas are to be calculated on opening.
+	uncalculated bool
+	calculated   map[string]bool      // by part, from hasResults
+	styles       []*grid.NumberFormat // by a cell's style index
+	shared       grid.Strings
 }
 
 // A Sheet is one tab of a workbook.
@@ -43,7 +47,7 @@ type Sheet struct {
 type relationship struct{ kind, target string }
 
 func newBook(archive *zip.Reader) *Book {
-	b := &Book{parts: make(map[string]*zip.File, len(archive.File))}
+	b := &Book{parts: make(map[string]*zip.File, len(archive.File)), calculated: map[string]bool{}}
 	for _, file := range archive.File {
 		b.parts[partKey(file.Name)] = file
 	}
@@ -132,13 +136,19 @@ func (b *Book) relationships(part string) (map[string]relationship, error) {
 }
 
 func (b *Book) readSheetList(main string, related map[string]relationship) error {
+	taken := map[string]bool{}
 	err := b.eachElement(main, MaxIndexBytes, func(x *xmlscan.Scanner) error {
 		switch string(x.Name()) {
+		case "calcPr":
+			b.uncalculated = isTrue(x.Attr("fullCalcOnLoad"))
 		case "workbookPr": // extensions have an element of this name too
-			system := x.AttrString("date1904")
-			b.date1904 = b.date1904 || system == "1" || system == "true"
+			b.date1904 = b.date1904 || isTrue(x.Attr("date1904"))
 		case "sheet":
 			if r := related[x.AttrString("id")]; r.kind == "worksheet" {
+				if taken[r.target] {
+					return fmt.Errorf("two sheets have the part %s", r.target)
+				}
+				taken[r.target] = true
 				state := x.AttrString("state")
 				name := unescape([]byte(x.AttrString("name")))
 				b.Sheets = append(b.Sheets, Sheet{string(name), state != "" && state != "visible", r.target})
@@ -151,6 +161,8 @@ func (b *Book) readSheetList(main string, related map[string]relationship) error
 	}
 	return err
 }
+
+func isTrue(attribute []byte) bool { return string(attribute) == "1" || string(attribute) == "true" }
 
 // eachElement calls visit at each start tag of a part, which visit may read beyond.
 func (b *Book) eachElement(name string, limit uint64, visit func(*xmlscan.Scanner) error) error {

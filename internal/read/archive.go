@@ -1,0 +1,122 @@
+package read
+
+import (
+	"archive/zip"
+	"errors"
+	"io"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/decant-db/decant/internal/read/scan"
+)
+
+// addArchive adds the files in a ZIP archive, in its own order.
+func (b *Batch) addArchive(archive *File) error {
+	archive.isContainer = true
+	members, passed, err := archive.members()
+	if err != nil {
+		return withName(archive.name, archive.classify(err))
+	}
+	first := len(b.parts)
+	for _, member := range members {
+		f := &File{
+			name: strings.TrimPrefix(strings.Join([]string{archive.name, memberName(member)}, "/"), "/"),
+			opts: b.opts, area: b.area, origin: archive.origin, source: archive.source, member: member,
+		}
+		b.turnTo(f)
+		if err := f.detect(); err != nil {
+			return withName(f.name, f.classify(err))
+		}
+		if err := b.addTables(f); err != nil {
+			return err
+		}
+	}
+	if len(passed) > 0 {
+		b.parts[first].warn(CodeOtherFiles, "the archive also holds %s, which were not read, as their names are not those of tables", QuoteAll(passed))
+	}
+	return nil
+}
+
+// members returns the archive's files that are to be read, and the names of those
+// that are passed over. If any has a format's extension, only those that do are read.
+func (f *File) members() (members []*zip.File, passed []string, err error) {
+	members = slices.DeleteFunc(slices.Clone(f.archive.File), isClutter)
+	if slices.ContainsFunc(members, f.isNamedAsTable) {
+		members = slices.DeleteFunc(members, func(member *zip.File) bool {
+			if !f.isNamedAsTable(member) {
+				passed = append(passed, memberName(member))
+			}
+			return !f.isNamedAsTable(member)
+		})
+	}
+	var unpacked int64
+	for _, member := range members {
+		if member.Flags&1 != 0 {
+			return nil, nil, unsupported("the archive is password-protected; unpack it first")
+		}
+		// archive/zip fails a file that outgrows its declared size.
+		unpacked += int64(min(member.UncompressedSize64, maxUnpacked+1))
+		if overUnpacked(unpacked, f.source.size.Load()) {
+			return nil, nil, errUnpacked("archive")
+		}
+	}
+	switch {
+	case len(members) == 0:
+		return nil, nil, CodeEmpty.Errorf("the archive holds no files; check what made it")
+	case len(members) > MaxParts:
+		return nil, nil, errTooManyParts
+	default:
+		return members, passed, nil
+	}
+}
+
+func (f *File) isNamedAsTable(member *zip.File) bool {
+	return f.opts.decoder(strings.TrimPrefix(extensionOf(member.Name), ".")) != nil
+}
+
+// isClutter reports a folder, or a file that a system or Excel adds by itself.
+func isClutter(member *zip.File) bool {
+	name := strings.ToLower(memberName(member))
+	base := path.Base(name)
+	return strings.HasSuffix(name, "/") || strings.HasPrefix(name, "__macosx/") ||
+		strings.HasPrefix(base, ".") || strings.HasPrefix(base, "~$") || base == "thumbs.db" || base == "desktop.ini"
+}
+
+// memberName returns a name that can be shown and stored.
+func memberName(member *zip.File) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\\':
+			return '/'
+		case unicode.IsControl(r):
+			return utf8.RuneError
+		default:
+			return r
+		}
+	}, member.Name)
+}
+
+// A memberReader unpacks one file of an archive.
+type memberReader struct {
+	member *zip.File
+	r      io.Reader // closing it would free nothing
+}
+
+func (m *memberReader) Read(p []byte) (n int, err error) {
+	if m.r == nil {
+		m.r, err = m.member.Open()
+	}
+	if err == nil {
+		n, err = m.r.Read(p)
+	}
+	switch {
+	case errors.Is(err, zip.ErrAlgorithm):
+		err = unsupported("the file is compressed in a way that is not read; unpack the archive first")
+	case err != nil && err != io.EOF:
+		err = scan.CodeDamaged.Errorf("the archive is damaged; get it again: %w", err)
+	}
+	return n, err
+}

@@ -1,0 +1,276 @@
+package read
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/decant-db/decant/internal/diag"
+	"github.com/decant-db/decant/internal/read/scan"
+)
+
+// MaxParts limits the files and sheets of a batch, taken together.
+const MaxParts = 10_000
+
+// An Origin is one of a batch's files. It has either a Reader or a Path.
+type Origin struct {
+	// Name is for messages. The default is Path.
+	Name string
+	// Reader is never closed.
+	Reader io.Reader
+	// Path names a file, which is kept open only while it is being read.
+	Path string
+}
+
+// A Batch is the tables of several files, of the files in ZIP archives, and of
+// several sheets. Each is a part, with a format and a header of its own.
+//
+// Parts are read one at a time, in any order and any number of times. Starting
+// on one ends any pass over another, and lets go of that one's open file, shared
+// strings and buffers.
+type Batch struct {
+	ctx     context.Context
+	opts    *Options
+	area    area
+	parts   []*Input
+	files   []*File // one for each origin
+	current *File
+	reading *Input
+	origin  atomic.Int64 // the index in files of the one that is being read
+}
+
+// OpenBatch finds the format and the header of each part. Its errors name the
+// file. The context governs the Batch until it is closed.
+func OpenBatch(ctx context.Context, origins []Origin, opts *Options) (*Batch, error) {
+	b, err := newBatch(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	if len(origins) == 0 {
+		return nil, diag.Optionf("there is no file to read")
+	}
+	for _, origin := range origins {
+		if err := b.addOrigin(origin); err != nil {
+			return nil, errors.Join(err, b.Close())
+		}
+	}
+	b.warnOfRepeats()
+	b.origin.Store(0)
+	return b, nil
+}
+
+func newBatch(ctx context.Context, opts *Options) (*Batch, error) {
+	b := &Batch{ctx: ctx, opts: new(*opts)}
+	o := b.opts
+	if o.Sheet != "" && !slices.Contains(o.Sheets, o.Sheet) {
+		o.Sheets = slices.Concat([]string{o.Sheet}, o.Sheets)
+	}
+	if len(o.Sheets) > 0 {
+		o.Sheet = o.Sheets[0]
+	}
+	err := o.check()
+	if err == nil {
+		b.area, err = parseRange(o.Range)
+	}
+	return b, err
+}
+
+// Parts returns at least one part, in the order of the origins.
+func (b *Batch) Parts() []*Input { return b.parts }
+
+// CheckUnchanged is [Input.CheckUnchanged] for all the files. Its error names the file.
+func (b *Batch) CheckUnchanged() error {
+	for _, f := range b.files {
+		if err := f.source.checkUnchanged(); err != nil {
+			return withName(f.name, f.classify(err))
+		}
+	}
+	return nil
+}
+
+// Progress returns how far into the files this pass is, and their size, which is
+// 0 while it is unknown. It may be called from any goroutine.
+func (b *Batch) Progress() (read, total int64) {
+	current, known := int(b.origin.Load()), true
+	for i, f := range b.files {
+		size := f.source.size.Load()
+		total, known = total+size, known && (size > 0 || f.source.stream == nil)
+		if i < current {
+			read += size
+		} else if i == current {
+			read += f.source.position.Load()
+		}
+	}
+	if !known {
+		total = 0
+	}
+	return read, total
+}
+
+// Close closes all the parts, and removes any spool file. A second call does nothing.
+func (b *Batch) Close() error {
+	for _, in := range b.parts {
+		in.stop(errClosed)
+	}
+	b.turnTo(nil)
+	for _, f := range b.files {
+		f.close()
+	}
+	return nil
+}
+
+var errSetAside = errors.New("another part was read meanwhile; rewind this one")
+
+// turnTo makes f the one file that holds anything, and ends any pass.
+func (b *Batch) turnTo(f *File) {
+	if in := b.reading; in != nil && in.records != nil {
+		in.stop(errSetAside)
+	}
+	b.reading = nil
+	if last := b.current; last != nil && last != f {
+		last.unload()
+		if f == nil || f.source != last.source {
+			last.source.suspend()
+		}
+	}
+	b.current = f
+	if f != nil {
+		b.origin.Store(int64(f.origin))
+	}
+}
+
+// isLastOfOrigin reports that no later part comes from the same origin.
+func (b *Batch) isLastOfOrigin(in *Input) bool {
+	next := in.index + 1
+	return next >= len(b.parts) || b.parts[next].file.origin != in.file.origin
+}
+
+// newFile adds an origin, without reading it.
+func (b *Batch) newFile(origin Origin) (*File, error) {
+	f := &File{name: cmp.Or(origin.Name, origin.Path), opts: b.opts, area: b.area, origin: len(b.files)}
+	if origin.Reader != nil {
+		f.source = newOuterSource(b.ctx, origin.Reader, b.opts.TempDir)
+	} else {
+		var err error
+		if f.source, err = newPathSource(b.ctx, origin.Path, b.opts.TempDir); err != nil {
+			return nil, err
+		}
+	}
+	b.files = append(b.files, f)
+	return f, nil
+}
+
+func (b *Batch) addOrigin(origin Origin) error {
+	f, err := b.newFile(origin)
+	if err != nil {
+		return err
+	}
+	b.turnTo(f)
+	switch err = f.detect(); {
+	case errors.Is(err, errArchive):
+		err = b.addArchive(f)
+	case err != nil:
+		err = withName(f.name, f.classify(err))
+	default:
+		err = b.addTables(f)
+	}
+	f.source.recording = b.opts.Rewind
+	return err
+}
+
+// addTables adds a part for each table that is wanted from an opened file.
+func (b *Batch) addTables(f *File) error {
+	book, isBook := f.opened.(*Workbook)
+	switch several := len(b.opts.Sheets) > 1; {
+	case isBook && (several || b.opts.AllSheets):
+		return b.addSheets(f, book)
+	case several:
+		return b.addKeys(f)
+	default:
+		return b.addPart(f, f.name, anySheet)
+	}
+}
+
+func (b *Batch) addSheets(f *File, book *Workbook) error {
+	sheets, warnings, err := f.wantedSheets(book)
+	if err != nil {
+		return withName(f.name, f.classify(err))
+	}
+	first := len(b.parts)
+	for _, sheet := range sheets {
+		if err := b.addPart(f, sheetName(f.name, book.Sheets[sheet].Name), sheet); err != nil {
+			return err
+		}
+	}
+	b.parts[first].warnings = append(b.parts[first].warnings, warnings...)
+	return nil
+}
+
+// addKeys opens a file once for each of the sheets that are named, as JSON has
+// them: each is a key that holds an array.
+func (b *Batch) addKeys(f *File) error {
+	for i, key := range b.opts.Sheets {
+		if slices.Index(b.opts.Sheets, key) < i {
+			continue
+		}
+		part, name := new(*f), sheetName(f.name, key)
+		part.opts = new(*b.opts)
+		part.opts.Sheet, part.copied = key, nil
+		b.turnTo(part)
+		if err := part.open(f.decoder); err != nil {
+			return withName(name, f.classify(err))
+		}
+		if err := b.addPart(part, name, anySheet); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *Batch) addPart(f *File, name string, sheet int) error {
+	if len(b.parts) == MaxParts {
+		return withName(name, f.classify(errTooManyParts))
+	}
+	in, err := b.newInput(f, name, sheet)
+	if err != nil {
+		return withName(name, f.classify(err))
+	}
+	b.parts = append(b.parts, in)
+	return nil
+}
+
+var errTooManyParts = scan.CodeOverLimit.Errorf("there are more than the limit of %d files and sheets; import fewer at a time", MaxParts)
+
+// warnOfRepeats warns of a file that is given twice, as overlapping patterns give one.
+func (b *Batch) warnOfRepeats() {
+	bySize := map[int64][]*File{}
+	for i, in := range b.parts {
+		f := b.files[in.file.origin]
+		info := f.source.info
+		if info == nil || i > 0 && b.parts[i-1].file.origin == f.origin {
+			continue
+		}
+		alike := bySize[info.Size()]
+		if j := slices.IndexFunc(alike, func(g *File) bool { return os.SameFile(g.source.info, info) }); j >= 0 {
+			in.warn(CodeRepeatedFile, "this is the same file as %s, so its rows are read twice", alike[j].name)
+		}
+		bySize[info.Size()] = append(alike, f)
+	}
+}
+
+func sheetName(file, sheet string) string {
+	return strings.TrimPrefix(fmt.Sprintf("%s, sheet %q", file, sheet), ", ")
+}
+
+func withName(name string, err error) error {
+	if name == "" {
+		return err
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}

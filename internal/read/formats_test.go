@@ -1,0 +1,78 @@
+package read_test
+
+import (
+	"fmt"
+	"html"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/decant-db/decant/table"
+)
+
+// formatted makes a workbook whose styles, from 1, have the given format codes.
+func formatted(cells string, codes ...string) string {
+	parts := bookParts(cells)
+	var formats, styles strings.Builder
+	for i, code := range codes {
+		fmt.Fprintf(&formats, `<numFmt numFmtId="%d" formatCode="%s"/>`, 200+i, html.EscapeString(code))
+		fmt.Fprintf(&styles, `<xf numFmtId="%d"/>`, 200+i)
+	}
+	parts["xl/styles.xml"] = "<styleSheet><numFmts>" + formats.String() + "</numFmts><cellXfs><xf/>" + styles.String() + "</cellXfs></styleSheet>"
+	return zipped(parts)
+}
+
+func TestAFormatThatPadsGivesWhatTheSheetShowsUnlessANumberIsWanted(t *testing.T) {
+	for _, c := range []struct{ code, number, shown string }{
+		{`00000\-0000`, "21340001", "02134-0001"},
+		{`00000-0000`, "921340001", "92134-0001"},
+		{`00000;@`, "417", "00417"},
+		{`00000`, "4.17E2", "00417"},
+		{`00000`, "1234567", "1234567"},
+		{`[Blue]000_)`, "7", "007"},
+		{`"ID-"0000`, "7", "ID-0007"},
+		{`0#" "##" "##" "##" "##`, "612345678", "06 12 34 56 78"},
+		{`000\.000\.000\-00`, "1234567890", "012.345.678-90"},
+		{`[<=99999]00000;00000\-0000`, "2134", "02134"},
+		{`[<=99999]00000;00000\-0000`, "21340001", "02134-0001"},
+		{`0`, "7", "7"},
+		{`#,##0`, "1234", "1234"},
+		{`00.00`, "7", "7"},
+		{`0 "kg"`, "7", "7"},
+		{`00%`, "1", "1"},
+	} {
+		input := formatted(sheet("code", styled(1, c.number)), c.code)
+		number, _ := strconv.ParseFloat(c.number, 64)
+		runCases(t, []readCase{
+			{name: c.code, input: input, want: "code / " + c.shown},
+			{name: c.code, input: input, kinds: []table.Kind{table.KindInt}, want: fmt.Sprintf("code / %.0f", number)},
+		})
+	}
+}
+
+func TestWhatOnlyAFormatShowsIsWarnedOf(t *testing.T) {
+	two := sheet("sum", styled(1, "0.72"), styled(2, "5"))
+	const want = "sum / 0.72 / 5"
+	text, number, skipped := []table.Kind{table.KindText}, []table.Kind{table.KindDecimal}, []table.Kind{table.KindNull}
+	runCases(t, []readCase{
+		{name: "a percentage as text", input: formatted(two, "0%", "0"), kinds: text, want: want, warns: `column "sum": cell A2 is shown as a percentage`},
+		{name: "a percentage as a number", input: formatted(two, "0%", "0"), kinds: number, want: want},
+		{name: "currencies", input: formatted(two, `"$"#,##0.00`, `#,##0.00\ [$€-407]`), want: want, warns: `column "sum": cell A2 is shown with "$" and cell A3 with "€"`},
+		{name: "debit and credit", input: formatted(two, `""0.00" Dr"`, `""0.00" Cr"`), kinds: number, want: want, warns: `"Dr" and cell A3 with "Cr"`},
+		{name: "in a skipped column", input: formatted(two, `0.00" Dr"`, `0.00" Cr"`), kinds: skipped, want: want},
+		{name: "one currency", input: formatted(two, `_("$"* #,##0.00_);_("$"* \(#,##0.00\)`, `[$$-409]#,##0`), want: want},
+		{name: "a currency and none", input: formatted(two, `$#,##0.00`, `0.0`), want: want},
+	})
+}
+
+func TestAPlaceholderIsNoResult(t *testing.T) {
+	uncalculated := func(rows ...string) string {
+		return edited("xl/workbook.xml", "</sheets>", `</sheets><calcPr fullCalcOnLoad="1"/>`, sheet(rows...))
+	}
+	const zero, six = "><f>A2*2</f><v>0</v>", "><f>A3*2</f><v>6</v>"
+	runCases(t, []readCase{
+		{name: "all zero", input: uncalculated("a|b", "0|"+zero, "3|"+zero), want: "a|b / 0|∅ / 3|∅", warns: "cell B2 and 1 more hold formulas with no saved result"},
+		{name: "among results", input: uncalculated("a|b", "0|"+zero, "3|"+six), want: "a|b / 0|0 / 3|6", warns: "cell B2 holds a formula with a saved result of 0"},
+		{name: "calculated", input: book(sheet("a|b", "0|"+zero)), want: "a|b / 0|0"},
+	})
+}

@@ -1,0 +1,71 @@
+package totals
+
+import (
+	"bytes"
+	"math"
+	"unicode/utf8"
+)
+
+// An amount is a number that a cell holds. A float is exact enough to compare sums.
+type amount struct {
+	value    float64
+	decimals int
+}
+
+// IsAmount reports whether text is a number that can be added up.
+func IsAmount(text string) bool {
+	_, ok := parseAmount([]byte(text), false)
+	return ok
+}
+
+// maxAffix is the bytes that a sign, a currency and spaces may take beside a number.
+const maxAffix = 8
+
+// parseAmount reads a number loosely, as in -1,204.50, (€ 5) or 30,00 zł. The last
+// mark is the decimal one, unless it is repeated, or is of the kind that groups
+// and has three digits after it.
+func parseAmount(text []byte, decimalComma bool) (a amount, ok bool) {
+	at, negative := 0, false
+	for ; at < len(text) && text[at]-'0' > 9; at++ {
+		c := text[at]
+		if (c|0x20)-'a' < 26 || at == maxAffix {
+			return a, false
+		}
+		negative = negative || c == '-' || c == '('
+	}
+	if at == len(text) {
+		return a, false
+	}
+	var mark byte
+	var repeated, mixed bool
+	if at > 0 && text[at-1] == '.' {
+		mark = '.'
+	}
+	for ; at < len(text); at++ {
+		c := text[at]
+		if c-'0' <= 9 {
+			a.value, a.decimals = a.value*10+float64(c-'0'), a.decimals+1
+		} else if c == '.' || c == ',' {
+			repeated, mixed = c == mark, mark != 0 && c != mark
+			mark, a.decimals = c, 0
+		} else if c != ' ' && c != '\'' && c < utf8.RuneSelf {
+			break
+		}
+	}
+	if suffix := text[at:]; len(suffix) > 0 {
+		if len(suffix) > maxAffix || bytes.ContainsAny(suffix, "0123456789") {
+			return a, false
+		}
+		negative = negative || suffix[0] == '-' && a.decimals > 0
+	}
+	if groups := !mixed && a.decimals == 3 && (mark == ',') != decimalComma; mark == 0 || repeated || groups {
+		a.decimals = 0
+	}
+	if a.decimals > 0 {
+		a.value /= math.Pow10(a.decimals)
+	}
+	if negative {
+		a.value = -a.value
+	}
+	return a, true
+}
