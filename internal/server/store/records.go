@@ -17,7 +17,7 @@ func (o object) isRecord() bool { return strings.HasPrefix(o.name, recordPrefix)
 
 // Put keeps a record until it expires, in place of any with that name, which is
 // made of letters and digits. Unlike a result, a record is never deleted to make
-// room: Put returns [ErrFull] instead.
+// room: Put returns keep.ErrFull instead.
 func (s *Store) Put(ctx context.Context, name string, content io.Reader, size int64, expires time.Time) error {
 	key := recordPrefix + name
 	older, err := s.objects(ctx, key)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/decant-db/decant/internal/sys/keep"
 	"github.com/decant-db/decant/pglock"
 )
 
@@ -117,14 +118,14 @@ func (r *request) loadObject(ctx context.Context, o object) error {
 
 func (r *request) save(ctx context.Context, taken time.Time, result io.Reader, size int64) error {
 	// It outlives its age by enough for those who are waiting for it.
-	keep := max(0, time.Until(taken.Add(r.maxAge)))
-	o := newObject(r.key, taken, time.Now().Add(keep).Add(r.config.LockWait+maxSkew))
+	life := max(0, time.Until(taken.Add(r.maxAge)))
+	o := newObject(r.key, taken, time.Now().Add(life).Add(r.config.LockWait+maxSkew))
 
 	err := r.write(ctx, o, result, size)
 	switch {
 	case err == nil:
 		r.count(&r.stats.Saved)
-	case errors.Is(err, ErrFull):
+	case errors.Is(err, keep.ErrFull):
 		r.count(&r.stats.NoRoom)
 		r.config.Logger.WarnContext(ctx, "no room in the store; other replicas will run the query too", "key", r.key, "bytes", size)
 		return nil

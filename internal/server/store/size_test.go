@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/decant-db/decant/internal/sys/keep"
 	"github.com/decant-db/decant/internal/testing/pgtest"
 )
 
@@ -88,7 +89,7 @@ func testRecords(t *testing.T, start func() *replica) {
 		}
 	}
 	a.limitTo(amount{bytes: 1000, objects: 10})
-	if err := errors.Join(a.keep("big", strings.Repeat("x", 500), time.Hour), a.keep("more", strings.Repeat("x", 500), time.Hour)); !errors.Is(err, ErrFull) {
+	if err := errors.Join(a.keep("big", strings.Repeat("x", 500), time.Hour), a.keep("more", strings.Repeat("x", 500), time.Hour)); !errors.Is(err, keep.ErrFull) {
 		t.Errorf("a full store gave %v", err)
 	}
 }

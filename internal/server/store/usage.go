@@ -2,14 +2,11 @@ package store
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
-)
 
-// ErrFull reports that the store has no room, even without the results that it
-// could delete.
-var ErrFull = errors.New("the store is full")
+	"github.com/decant-db/decant/internal/sys/keep"
+)
 
 // An amount is how much of a store is taken.
 type amount struct{ bytes, objects int64 }
@@ -45,7 +42,7 @@ func newUsage(limit amount) *usage {
 // for a sweep to make some. Unless it fails, the caller must call written.
 func (u *usage) reserve(ctx context.Context, size int64) error {
 	if size > u.limit.bytes {
-		return ErrFull
+		return keep.ErrFull
 	}
 	swept := u.take(size)
 	if swept == nil {
@@ -60,7 +57,7 @@ func (u *usage) reserve(ctx context.Context, size int64) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	return ErrFull
+	return keep.ErrFull
 }
 
 // take returns nil if the object fits, and otherwise the end of the sweep that
