@@ -107,6 +107,9 @@ func (in *Input) columnsInUse(rows []header.Row) (from, to int) {
 
 // describeColumns says what the rows hold in the columns from:to.
 func describeColumns(rows []header.Row, from, to int) []totals.Column {
+	if to-from > 1 { // a row of one cell may be a note
+		rows = slices.DeleteFunc(slices.Clone(rows), func(r header.Row) bool { return r.Filled < 2 })
+	}
 	columns := make([]totals.Column, to-from)
 	for i := range columns {
 		var filled, amounts int
