@@ -139,7 +139,7 @@ func (s interopSheet) grid(describe func(interopCell) string) [][]string {
 }
 
 // writeInteropBook exports the sheets, and returns the file's path.
-func writeInteropBook(t *testing.T, sheets []interopSheet) string {
+func writeInteropBook(t *testing.T, sheets []interopSheet, opts *decant.ExportOptions) string {
 	t.Helper()
 	var sources []table.Source
 	for _, sheet := range sheets {
@@ -156,7 +156,7 @@ func writeInteropBook(t *testing.T, sheets []interopSheet) string {
 		})))
 	}
 	var book bytes.Buffer
-	if _, err := decant.Export(t.Context(), &book, decant.XLSX, table.Concat(sources...), nil); err != nil {
+	if _, err := decant.Export(t.Context(), &book, decant.XLSX, table.Concat(sources...), opts); err != nil {
 		t.Fatal(err)
 	}
 	path := filepath.Join(t.TempDir(), "book.xlsx")

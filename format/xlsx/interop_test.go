@@ -6,10 +6,8 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"io/fs"
-	"net/url"
 	"os"
 	"os/exec"
-	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -17,6 +15,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/decant-db/decant"
+	"github.com/decant-db/decant/format/xlsx"
+	"github.com/decant-db/decant/internal/testing/office"
 	"github.com/decant-db/decant/internal/testing/testenv"
 	"github.com/decant-db/decant/pool/pooltest"
 )
@@ -76,14 +77,17 @@ func expectPythonReads(t *testing.T, reader, file string, want []interopSheet, m
 
 func TestCalamineReadsEveryValue(t *testing.T) {
 	sheets := interopSheets()
-	expectPythonReads(t, "calamine", writeInteropBook(t, sheets), sheets, func(cell string) string { return cell })
+	for _, compact := range []bool{false, true} {
+		file := writeInteropBook(t, sheets, &decant.ExportOptions{Compact: compact})
+		expectPythonReads(t, "calamine", file, sheets, func(cell string) string { return cell })
+	}
 }
 
 func TestOpenpyxlReadsEveryValue(t *testing.T) {
 	sheets := interopSheets()
 	// openpyxl leaves the format's _xHHHH_ escapes to its caller.
 	escape := regexp.MustCompile(`_x[0-9A-F]{4}_`)
-	expectPythonReads(t, "openpyxl", writeInteropBook(t, sheets), sheets, func(cell string) string {
+	expectPythonReads(t, "openpyxl", writeInteropBook(t, sheets, nil), sheets, func(cell string) string {
 		return escape.ReplaceAllStringFunc(cell, func(match string) string {
 			code, _ := strconv.ParseUint(match[2:6], 16, 16)
 			return string(rune(code))
@@ -96,27 +100,20 @@ func TestLibreOfficeReadsAndShowsEveryValue(t *testing.T) {
 		t.Skip("an instrumented build writes the same workbook, which the quicker readers still check")
 	}
 	t.Parallel()
-	office := testenv.Program(t, "soffice", "libreoffice")
 	sheets := interopSheets()
-	file, dir := writeInteropBook(t, sheets), t.TempDir()
-	// With a profile of its own, it does not hand the job to a running office.
-	profile := url.URL{Scheme: "file", Path: path.Join("/", filepath.ToSlash(t.TempDir()))}
-	convert := func(t *testing.T, filter string) {
-		t.Helper()
-		runPeer(t, office, "-env:UserInstallation="+profile.String(), "--headless", "--convert-to", filter, "--outdir", dir, file)
-	}
 
 	t.Run("values", func(t *testing.T) {
 		testenv.Python(t, "openpyxl", "python_calamine") // or skip before the slow part
-		convert(t, "xlsx")
+		dir := office.Convert(t, "xlsx", writeInteropBook(t, sheets, nil))
 		// LibreOffice 7.4 reads this text rightly, as the CSV below shows, but
 		// escapes only its first underscore when it saves.
 		resaved := strings.NewReplacer("_x0041B", "_x0041_x0042_")
 		expectPythonReads(t, "calamine", filepath.Join(dir, "book.xlsx"), sheets, resaved.Replace)
 	})
 	t.Run("as shown", func(t *testing.T) {
+		file := writeInteropBook(t, sheets, &decant.ExportOptions{Compact: true})
 		// Commas, double quotes, UTF-8, American English, cells as shown, every sheet.
-		convert(t, "csv:Text - txt - csv (StarCalc):44,34,76,1,,1033,false,true,true,false,false,-1")
+		dir := office.Convert(t, "csv:Text - txt - csv (StarCalc):44,34,76,1,,1033,false,true,true,false,false,-1", file)
 		for _, sheet := range sheets[:2] {
 			text, err := os.ReadFile(filepath.Join(dir, "book-"+sheet.legalName+".csv"))
 			if err != nil {
@@ -132,13 +129,21 @@ func TestLibreOfficeReadsAndShowsEveryValue(t *testing.T) {
 }
 
 func TestEveryPartIsValidByTheECMA376Schemas(t *testing.T) {
-	xmllint, schemas := testenv.Program(t, "xmllint"), testenv.Dir(t, "DECANT_OOXML_SCHEMAS")
-	book, err := zip.OpenReader(writeInteropBook(t, interopSheets()))
+	plain, err := zip.OpenReader(writeInteropBook(t, interopSheets(), nil))
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer book.Close()
+	defer plain.Close()
+	expectValid(t, &plain.Reader)
+	for _, opts := range []xlsx.WriterOptions{{Title: "One\nTwo"}, {NoHeader: true, Compact: true}} {
+		expectValid(t, writeBook(t, awkwardTables(), &opts).zip)
+	}
+	expectValid(t, writeBook(t, form(), nil).zip)
+}
 
+func expectValid(t *testing.T, book *zip.Reader) {
+	t.Helper()
+	xmllint, schemas := testenv.Program(t, "xmllint"), testenv.Dir(t, "DECANT_OOXML_SCHEMAS")
 	dir, parts := t.TempDir(), map[string][]string{}
 	for _, entry := range book.File {
 		content, err := fs.ReadFile(book, entry.Name)
@@ -156,11 +161,13 @@ func TestEveryPartIsValidByTheECMA376Schemas(t *testing.T) {
 			parts["opc-relationships.xsd"] = append(parts["opc-relationships.xsd"], file)
 		case entry.Name == "[Content_Types].xml": // its schema is not among these
 			runPeer(t, xmllint, "--noout", "--nonet", file)
+		case strings.HasPrefix(entry.Name, "xl/theme/"):
+			parts["dml-main.xsd"] = append(parts["dml-main.xsd"], file)
 		default:
 			parts["sml.xsd"] = append(parts["sml.xsd"], file)
 		}
 	}
-	if len(parts["sml.xsd"]) < len(interopSheets())+2 {
+	if len(parts["sml.xsd"]) < 3 || len(parts["dml-main.xsd"]) != 1 {
 		t.Fatalf("the workbook has too few parts: %q", parts)
 	}
 	for schema, files := range parts {

@@ -48,11 +48,18 @@ func writeBook(t *testing.T, src table.Source, opts *xlsx.WriterOptions) written
 	if err != nil {
 		t.Fatal(err)
 	}
-	archive, err := zip.NewReader(bytes.NewReader(out.Bytes()), int64(out.Len()))
+	book := openBook(t, out.Bytes())
+	book.notes = summary.Notes
+	return book
+}
+
+func openBook(t *testing.T, content []byte) writtenBook {
+	t.Helper()
+	archive, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return writtenBook{t, out.Bytes(), archive, summary.Notes}
+	return writtenBook{t: t, bytes: content, zip: archive}
 }
 
 func (b writtenBook) part(name string) string {
