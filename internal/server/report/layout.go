@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,6 +15,8 @@ import (
 	"unicode"
 
 	"github.com/decant-db/decant"
+	"github.com/decant-db/decant/format/xlsx"
+	"github.com/decant-db/decant/internal/diag"
 	"github.com/decant-db/decant/table"
 )
 
@@ -122,6 +126,35 @@ func (r *Report) readSheetPer(l line) error {
 	return r.addLayout(l, func(opts *decant.ExportOptions) { opts.SheetPer = append(opts.SheetPer, column) })
 }
 
+func (r *Report) readTemplate(l line) error {
+	if r.template != "" {
+		return errors.New("a report has one template")
+	}
+	if r.template = path.Clean(unquote(l.uncommented())); !fs.ValidPath(r.template) || r.template == "." {
+		return errors.New("name a workbook in the folder of reports or below it, as in -- template: brand.xlsx")
+	}
+	return nil
+}
+
+// loadTemplate makes the template the last line of the layout, since a heading
+// line may be what fits a column to it.
+func (r *Report) loadTemplate(files fs.FS) error {
+	if r.template == "" {
+		return nil
+	}
+	l := line{number: r.lines["template"], word: "template"}
+	file, err := files.Open(r.template)
+	if err != nil {
+		return r.errorAt(l.number, err)
+	}
+	defer file.Close()
+	template, err := xlsx.ReadTemplate(file)
+	if err != nil {
+		return r.errorAt(l.number, fmt.Errorf("%s: %w", r.template, err))
+	}
+	return r.addLayout(l, func(opts *decant.ExportOptions) { opts.Template = template })
+}
+
 func (r *Report) readTruncateCells(l line) error {
 	on, err := l.boolean()
 	return cmp.Or(err, r.addLayout(l, func(opts *decant.ExportOptions) { opts.TruncateCells = on }))
@@ -161,8 +194,9 @@ func (r *Report) hint(set, column string, field func(table.Hints) string) string
 	return field(r.Options.Columns[column])
 }
 
-// checkLayout lets the writer judge the layout by exporting no rows. It adds one
-// line at a time, so that a mistake or a warning is put down to its line.
+// checkLayout lets the writer judge the layout, by exporting stand-ins for the
+// sets. It adds one line at a time, so that a mistake or a warning is put down
+// to its line.
 func (r *Report) checkLayout(ctx context.Context, sets []table.Source) error {
 	var opts decant.ExportOptions
 	warned := make(map[string]bool)
@@ -170,14 +204,30 @@ func (r *Report) checkLayout(ctx context.Context, sets []table.Source) error {
 		l.apply(&opts)
 		summary, err := decant.Export(ctx, io.Discard, decant.XLSX, table.Concat(sets...), &opts)
 		if err != nil {
-			return r.errorAt(l.number, err)
+			return r.errorAt(l.number, withLines(err.Error()))
 		}
 		for _, warning := range summary.Warnings() {
 			if !warned[warning] {
 				warned[warning] = true
-				r.warnAt(l.number, errors.New(warning))
+				r.warnAt(l.number, withLines(warning))
 			}
 		}
 	}
 	return nil
+}
+
+// optionLines gives the header line for each option that a message may advise.
+var optionLines = map[string]string{
+	"Title": "heading:", "Width": "width:", "NumberFormat": "format:", "Total": "total:", "Totals": "total:", "Sheets": "sheet:",
+	"SheetPer": "sheet-per:", "Template": "template:", "TruncateCells": "truncate-cells:", "Compact": "compact:",
+}
+
+// withLines returns a library's message with its options as header lines.
+func withLines(message string) error {
+	return errors.New(diag.Respell(message, func(o diag.Option) string {
+		if optionLines[o.Field] == "" {
+			return ""
+		}
+		return strings.TrimSpace(optionLines[o.Field] + " " + strings.Join(o.Values, " = "))
+	}))
 }

@@ -96,7 +96,11 @@ func read(files fs.FS, name, path string) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parse(name, path, string(text))
+	r, err := parse(name, path, string(text))
+	if err != nil {
+		return r, err
+	}
+	return r, r.loadTemplate(files)
 }
 
 // check holds a report to the server that is to run it.

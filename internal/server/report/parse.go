@@ -52,6 +52,7 @@ var lineReaders = map[string]func(*Report, line) error{
 	"default": (*Report).readLookup,
 
 	"sheet":          func(*Report, line) error { return nil }, // see nameSheets
+	"template":       (*Report).readTemplate,
 	"format":         (*Report).readFormat,
 	"heading":        (*Report).readHeading,
 	"width":          (*Report).readWidth,

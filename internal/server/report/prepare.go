@@ -36,7 +36,7 @@ func (r *Report) prepare(ctx context.Context) error {
 	return first
 }
 
-// describeAs returns a set with no rows for each sheet.
+// describeAs returns a set for each sheet, with one row of NULLs.
 func (r *Report) describeAs(ctx context.Context, role string) ([]table.Source, error) {
 	var sets []table.Source
 	for i, sheet := range r.sheets {
@@ -48,7 +48,8 @@ func (r *Report) describeAs(ctx context.Context, role string) ([]table.Source, e
 		for i, field := range fields {
 			columns[i] = table.Column{Name: field.Name, Kind: table.KindMixed}
 		}
-		sets = append(sets, table.Named(r.sheetName(sheet), table.FromSeq(columns, func(func(table.Row, error) bool) {})))
+		oneRow := func(yield func(table.Row, error) bool) { yield(make(table.Row, len(columns)), nil) }
+		sets = append(sets, table.Named(r.sheetName(sheet), table.FromSeq(columns, oneRow)))
 	}
 	return sets, nil
 }

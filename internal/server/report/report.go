@@ -56,6 +56,7 @@ type Report struct {
 	text     string
 	sheets   []sheet
 	layout   []layoutLine
+	template string         // its path, in the folder of reports
 	lines    map[string]int // where each kind of header line last stands
 	warnings []error
 	database *Database
@@ -146,8 +147,9 @@ func (r *Report) Bind(values url.Values) (Query, Faults) {
 	return query, nil
 }
 
+// sheetName leaves a template's lone query unnamed, so that it fills the one table.
 func (r *Report) sheetName(s sheet) string {
-	if s.name == "" {
+	if s.name == "" && r.template == "" {
 		return r.Title
 	}
 	return s.name

@@ -113,6 +113,10 @@ func TestLoadNamesEveryMistakeByFileAndLine(t *testing.T) {
 		{"privilege.sql", "-- param: a int\nSELECT * FROM secret WHERE n = @a", ":2: ERROR: permission denied"},
 		{"no-rows.sql", "\nDELETE FROM open", ":2: the statement returns no columns"},
 		{"write.sql", "WITH gone AS (DELETE FROM open RETURNING n) SELECT * FROM gone", ":1: the statement changes data"},
+		{"total.sql", "-- title: T\n-- total: n = median\nTABLE open", ":2: "},
+		{"template.sql", "-- template: gone.xlsx\nTABLE open", ":1: open gone.xlsx"},
+		{"choices.sql", "-- param: a int\n-- choices: a = SELECT nope\nSELECT @a", `:2: ERROR: column "nope"`},
+		{"sheet.sql", "SELECT 1;\n-- sheet: B\nSELECT\nnope", `:4: ERROR: column "nope"`},
 		{"header.sql", "-- max-age: soon\nSELECT 1", ":1: max-age"},
 		{"two words.sql", "SELECT 1", ": the name is part of a URL"},
 	} {
