@@ -8,6 +8,8 @@ import (
 	"github.com/decant-db/decant/format"
 	"github.com/decant-db/decant/format/csv"
 	"github.com/decant-db/decant/format/json"
+	"github.com/decant-db/decant/format/ods"
+	"github.com/decant-db/decant/format/xls"
 	"github.com/decant-db/decant/format/xlsx"
 	"github.com/decant-db/decant/internal/codec"
 	"github.com/decant-db/decant/internal/diag"
@@ -40,6 +42,8 @@ func Formats() []format.Descriptor {
 		csv.TSVFormat(),
 		json.Format(),
 		json.LinesFormat(),
+		xls.Format(),
+		ods.Format(),
 	}
 }
 

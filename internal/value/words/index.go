@@ -22,10 +22,10 @@ const (
 	otherFillers  = "st nd rd th of the at er à le um uhr den om kl klo del a las às alle ore feira º r в о года року ค.ศ พ.ศ"
 	otherWeekdays = ",,tues,weds,thur thurs,,"
 
-	// TRUE and FALSE as Excel and LibreOffice translate them.
-	spreadsheetTrue = "wahr vrai verdadero verdadeiro vero waar prawda pravda sant sann tosi igaz doğru adevărat " +
+	// TRUE and FALSE, also as Excel and LibreOffice translate them.
+	spreadsheetTrue = "true wahr vrai verdadero verdadeiro vero waar prawda pravda sant sann tosi igaz doğru adevărat " +
 		"tõene tiesa patiess točno benar истина істина вярно αληθές"
-	spreadsheetFalse = "falsch faux falso onwaar fałsz falsz nepravda falskt falsk usann epätosi hamis yanlış fals " +
+	spreadsheetFalse = "false falsch faux falso onwaar fałsz falsz nepravda falskt falsk usann epätosi hamis yanlış fals " +
 		"väär netiesa aplams netočno ложь хибність невярно ψευδές"
 
 	otherTrue  = "sand cert ja oui sí sì sim tak ano igen kyllä evet да так ναι 是 真 はい"

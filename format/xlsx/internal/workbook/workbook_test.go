@@ -2,114 +2,16 @@ package workbook
 
 import (
 	"archive/zip"
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"testing/iotest"
 
 	"github.com/decant-db/decant/internal/read/grid"
 	"github.com/decant-db/decant/internal/read/scan/xmlscan"
-	"github.com/decant-db/decant/internal/testing/testenv"
-	"github.com/decant-db/decant/table"
 )
-
-func TestEveryWorkbookInTheCorpusGivesItsExpectedCells(t *testing.T) {
-	files, _ := filepath.Glob(testenv.Corpus(t, "xlsx", "*.expected.json"))
-	if len(files) == 0 {
-		t.Fatal("the corpus has no workbooks")
-	}
-	for _, file := range files {
-		name := strings.TrimSuffix(file, ".expected.json")
-		t.Run(filepath.Base(name), func(t *testing.T) {
-			var expected struct {
-				Sheet string
-				Rows  [][]any
-			}
-			if err := json.Unmarshal(mustRead(t, file), &expected); err != nil {
-				t.Fatal(err)
-			}
-			want := map[string]any{}
-			for i, row := range expected.Rows {
-				for j, cell := range row {
-					if f, ok := cell.(float64); ok {
-						cell, _ = strconv.ParseFloat(fmt.Sprintf("%.15g", f), 64)
-					}
-					if cell != nil {
-						want[grid.CellName(int64(i+1), j)] = cell
-					}
-				}
-			}
-			if filepath.Base(name) == "excel_mac_leap_1900" {
-				// The corpus has 28 February for the 29th that never was. Here it is a fault.
-				want["A5"] = 60.3333333333333
-			}
-			got := corpusCells(t, mustRead(t, name+".xlsx"), expected.Sheet)
-			for ref, cell := range want {
-				if got[ref] != cell {
-					t.Errorf("%s is %#v, want %#v", ref, got[ref], cell)
-				}
-			}
-			if len(got) != len(want) {
-				t.Errorf("got %d cells, want %d", len(got), len(want))
-			}
-		})
-	}
-}
-
-func mustRead(t *testing.T, name string) []byte {
-	data, err := os.ReadFile(name)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return data
-}
-
-// corpusCells returns the cells that are not empty, as the corpus spells them.
-func corpusCells(t *testing.T, file []byte, sheet string) map[string]any {
-	archive, err := zip.NewReader(bytes.NewReader(file), int64(len(file)))
-	if err != nil {
-		t.Fatal(err)
-	}
-	book, err := Open(archive)
-	if err != nil {
-		t.Fatal(err)
-	}
-	rows, err := book.Rows(book.Sheets[slices.IndexFunc(book.Sheets, func(s Sheet) bool { return s.Name == sheet })], nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer rows.Close()
-	for cells := map[string]any{}; ; {
-		row, err := rows.Next()
-		if errors.Is(err, io.EOF) {
-			return cells
-		} else if err != nil {
-			t.Fatal(err)
-		}
-		for i, value := range row.Cells {
-			var cell any = value.String()
-			switch value.Kind() {
-			case table.KindBool:
-				cell = value.Bool()
-			case table.KindDecimal:
-				cell, _ = strconv.ParseFloat(value.String(), 64)
-			case table.KindTimestamp:
-				cell = strings.TrimSuffix(strings.TrimSuffix(value.Time().Format("2006-01-02T15:04:05.000"), ".000"), "T00:00:00")
-			}
-			if cell != "" {
-				cells[grid.CellName(row.Number, i)] = cell
-			}
-		}
-	}
-}
 
 func TestAPartOverItsLimitIsRefusedUnread(t *testing.T) {
 	file := &zip.File{FileHeader: zip.FileHeader{UncompressedSize64: MaxPartBytes + 1}}

@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"iter"
 
 	"github.com/decant-db/decant/internal/read/scan"
 )
@@ -207,27 +208,36 @@ func splitName(text []byte) (local, rest []byte) {
 // Attr lends the value, with its entities as they were written, of the current
 // Start's first attribute that has the given local name. It is nil if none has.
 func (s *Scanner) Attr(local string) []byte {
-	for rest := s.body; ; {
-		for len(rest) > 0 && rest[0] <= ' ' {
-			rest = rest[1:]
+	for name, value := range s.Attrs() {
+		if string(name) == local {
+			return value
 		}
-		declares := bytes.HasPrefix(rest, []byte("xmlns:"))
-		var name []byte
-		name, rest = splitName(rest)
-		for len(rest) > 0 && rest[0] != '"' && rest[0] != '\'' {
-			rest = rest[1:]
+	}
+	return nil
+}
+
+// Attrs lends the local name and the value of each attribute of the current Start.
+func (s *Scanner) Attrs() iter.Seq2[[]byte, []byte] {
+	return func(yield func(name, value []byte) bool) {
+		for rest := s.body; ; {
+			for len(rest) > 0 && rest[0] <= ' ' {
+				rest = rest[1:]
+			}
+			declares := bytes.HasPrefix(rest, []byte("xmlns:"))
+			var name []byte
+			name, rest = splitName(rest)
+			for len(rest) > 0 && rest[0] != '"' && rest[0] != '\'' {
+				rest = rest[1:]
+			}
+			if len(rest) == 0 {
+				return
+			}
+			n := bytes.IndexByte(rest[1:], rest[0])
+			if n < 0 || !declares && !yield(name, rest[1:1+n]) {
+				return
+			}
+			rest = rest[n+2:]
 		}
-		if len(rest) == 0 {
-			return nil
-		}
-		n := bytes.IndexByte(rest[1:], rest[0])
-		if n < 0 {
-			return nil
-		}
-		if string(name) == local && !declares {
-			return rest[1 : 1+n]
-		}
-		rest = rest[n+2:]
 	}
 }
 

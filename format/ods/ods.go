@@ -1,0 +1,47 @@
+// Package ods describes OpenDocument spreadsheets, as LibreOffice saves them.
+// They can be imported, but not written.
+//
+// A sheet gives the same rows as it would in an xlsx file. Memory depends on the
+// styles and the longest row, and not on the number of rows.
+package ods
+
+import (
+	"github.com/decant-db/decant/format"
+	"github.com/decant-db/decant/format/ods/internal/opendoc"
+	"github.com/decant-db/decant/internal/codec"
+	"github.com/decant-db/decant/internal/read"
+)
+
+// Format describes an OpenDocument spreadsheet.
+func Format() format.Descriptor {
+	spec := &codec.Spec{
+		Name: "ods", Label: "OpenDocument", MediaType: "application/vnd.oasis.opendocument.spreadsheet",
+		Binary: true, ManySets: true, EndMark: true,
+		Recognize: recognize, Open: openFile,
+	}
+	return format.Descriptor(spec.Handle())
+}
+
+// recognize also claims documents that are no spreadsheets, so that Open can say so.
+func recognize(f *read.File) read.Match {
+	if archive, _ := f.Zip(); archive != nil && opendoc.IsDocument(archive) {
+		return read.Certain
+	}
+	return read.NoMatch
+}
+
+func openFile(f *read.File) (read.Content, error) {
+	archive, err := f.Zip()
+	if err != nil {
+		return nil, err
+	}
+	book, err := opendoc.Open(archive)
+	if err != nil {
+		return nil, err
+	}
+	content := &read.Workbook{Rows: book.Rows}
+	for _, sheet := range book.Sheets {
+		content.Sheets = append(content.Sheets, read.Sheet(sheet))
+	}
+	return content, nil
+}

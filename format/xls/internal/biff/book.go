@@ -1,0 +1,163 @@
+// Package biff reads the cells of an xls file, whose format is BIFF8.
+//
+// The file is a container with a stream of records in it. The stream starts with
+// what the sheets share: their names, the number formats and the strings. Each
+// sheet follows, between a BOF and an EOF record, with a record for each cell.
+//
+// The records are read by hand, as no library for them is both kept and right.
+// They are held in memory, because some programs write cells in no order.
+package biff
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/decant-db/decant/internal/read/grid"
+	"github.com/decant-db/decant/internal/read/scan"
+)
+
+// A Book is an open workbook. It holds nothing that needs closing.
+type Book struct {
+	// Sheets are the worksheets, in the order of their tabs.
+	Sheets []*Sheet
+
+	date1904 bool
+	styles   []*grid.NumberFormat // by a cell's style index
+	strings  grid.Strings
+}
+
+const biff8 = 0x0600
+
+// MaxSheets limits a workbook's tabs.
+const MaxSheets = 1 << 16
+
+var errTooManySheets = scan.CodeOverLimit.Errorf("the workbook has more than the limit of %d sheets", MaxSheets)
+
+// Open reads the list of sheets, the styles and the shared strings. The Book
+// keeps the stream.
+func Open(stream []byte) (*Book, error) {
+	r, err := cutRecord(stream)
+	switch {
+	case !startsWithBOF(stream) || err != nil:
+		return nil, damaged(errors.New("it does not start as a workbook"))
+	case r.kind != recordBOF || le.Uint16(r.data) != biff8:
+		return nil, errTooOld
+	}
+	g := globals{Book: &Book{}, formats: map[uint16]*grid.NumberFormat{}}
+	for r.kind != recordEOF {
+		if r, err = cutRecord(r.rest); err == nil {
+			err = g.read(r)
+		}
+		if err != nil {
+			return nil, damaged(err)
+		}
+	}
+	if len(g.Sheets) == 0 {
+		return nil, scan.CodeUnsupported.Errorf("the workbook has no worksheet")
+	}
+	g.resolveStyles()
+	g.divide(stream)
+	return g.Book, nil
+}
+
+// globals gathers the records that precede the sheets.
+type globals struct {
+	*Book
+	formats      map[uint16]*grid.NumberFormat // by id
+	styleFormats []uint16                      // the id of each style's format
+	text         []byte
+}
+
+func (g *globals) read(r record) error {
+	switch r.kind {
+	case recordFilePass:
+		return errPassword
+	case recordDate1904:
+		g.date1904 = len(r.data) > 0 && r.data[0] == 1
+	case recordXF:
+		if len(r.data) < 4 {
+			return errShort
+		}
+		g.styleFormats = append(g.styleFormats, le.Uint16(r.data[2:]))
+	case recordFormat:
+		return g.readFormat(r)
+	case recordBoundSheet:
+		return g.readSheetName(r)
+	case recordSST:
+		return g.readStrings(r)
+	}
+	return nil
+}
+
+// readStrings reads all the strings that there are, as programs get their count
+// wrong. That only tells padding after them from damage.
+func (g *globals) readStrings(r record) error {
+	r.skip(4)
+	count, err := r.uint(4)
+	for err == nil && r.more() {
+		if g.text, err = r.appendString(g.text[:0], 2); err == nil {
+			err = g.strings.Add(g.text)
+		} else if int64(g.strings.Len()) >= int64(count) {
+			return nil
+		}
+	}
+	return err
+}
+
+func (g *globals) readFormat(r record) error {
+	id, err := r.uint(2)
+	if err == nil {
+		g.text, err = r.appendString(g.text[:0], 2)
+	}
+	if err == nil {
+		g.formats[uint16(id)] = grid.ParseNumberFormat(string(g.text))
+	}
+	return err
+}
+
+func (g *globals) readSheetName(r record) (err error) {
+	const worksheet = 0 // and not a chart or a macro
+	switch {
+	case len(r.data) < 6:
+		return errShort
+	case r.data[5] != worksheet:
+		return nil
+	case len(g.Sheets) == MaxSheets:
+		return errTooManySheets
+	}
+	sheet := &Sheet{start: int64(le.Uint32(r.data)), Hidden: r.data[4]&3 != 0}
+	r.skip(6)
+	g.text, err = r.appendString(g.text[:0], 1)
+	sheet.Name = string(g.text)
+	g.Sheets = append(g.Sheets, sheet)
+	return err
+}
+
+func (g *globals) resolveStyles() {
+	for _, id := range g.styleFormats {
+		if g.formats[id] == nil {
+			g.formats[id] = grid.BuiltInFormat(int(id))
+		}
+		g.styles = append(g.styles, g.formats[id])
+	}
+}
+
+// divide gives each sheet the records up to the next. So no record is in two
+// sheets, and many tabs cannot multiply the work.
+func (g *globals) divide(stream []byte) {
+	sheets := slices.Clone(g.Sheets)
+	slices.SortStableFunc(sheets, func(a, b *Sheet) int { return cmp.Compare(b.start, a.start) })
+	for _, sheet := range sheets {
+		start := min(sheet.start, int64(len(stream)))
+		sheet.records, stream = stream[start:], stream[:start]
+	}
+}
+
+// style returns the number format of a style, which is nil if there is no such style.
+func (b *Book) style(index uint16) *grid.NumberFormat {
+	if int(index) >= len(b.styles) {
+		return nil
+	}
+	return b.styles[index]
+}

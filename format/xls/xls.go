@@ -1,0 +1,51 @@
+// Package xls describes the workbooks of Excel 97 to 2003, which banks and old
+// systems still produce. They can be imported, but not written.
+//
+// A sheet gives the same rows as it would in an xlsx file. The workbook is held
+// in memory while it is read, and may have up to 256 MiB.
+package xls
+
+import (
+	"github.com/decant-db/decant/format"
+	"github.com/decant-db/decant/format/xls/internal/biff"
+	"github.com/decant-db/decant/internal/codec"
+	"github.com/decant-db/decant/internal/read"
+)
+
+// Format describes an Excel 97-2003 workbook.
+func Format() format.Descriptor {
+	spec := &codec.Spec{
+		Name: "xls", Label: "Excel 97-2003", MediaType: "application/vnd.ms-excel",
+		Binary: true, ManySets: true, EndMark: true,
+		Recognize: recognize, Open: openFile,
+	}
+	return format.Descriptor(spec.Handle())
+}
+
+// recognize also claims files that cannot be read, so that Open can say what they are.
+func recognize(f *read.File) read.Match {
+	if biff.Resembles(f.Head()) {
+		return read.Certain
+	}
+	return read.NoMatch
+}
+
+func openFile(f *read.File) (read.Content, error) {
+	file, err := f.RandomAccess()
+	if err != nil {
+		return nil, err
+	}
+	stream, err := biff.Extract(file)
+	if err != nil {
+		return nil, err
+	}
+	book, err := biff.Open(stream)
+	if err != nil {
+		return nil, err
+	}
+	content := &read.Workbook{Rows: book.Rows}
+	for _, sheet := range book.Sheets {
+		content.Sheets = append(content.Sheets, read.Sheet{Name: sheet.Name, Hidden: sheet.Hidden})
+	}
+	return content, nil
+}
