@@ -2,6 +2,7 @@ package diag
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -56,4 +57,15 @@ func Respell(message string, spell func(Option) string) string {
 		}
 		return match
 	})
+}
+
+// WithoutAdvice returns message without the clauses that advise an option, for
+// someone who cannot set any, such as the sender of an upload.
+func WithoutAdvice(message string) string {
+	advises := func(text string) bool { return Respell(text, func(Option) string { return "?" }) != text }
+	clauses := strings.Split(message, "; ")
+	if at := strings.LastIndex(strings.Split(clauses[0], "`")[0], ": "); at >= 0 && advises(clauses[0]) {
+		clauses[0] = clauses[0][:at]
+	}
+	return strings.Join(append(clauses[:1], slices.DeleteFunc(clauses[1:], advises)...), "; ")
 }

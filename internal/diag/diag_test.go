@@ -39,3 +39,15 @@ func TestKindAndCodeSurviveWrapping(t *testing.T) {
 		t.Errorf("the text is %q, want %q", err, want)
 	}
 }
+
+func TestWithoutAdviceKeepsWhatIsWrong(t *testing.T) {
+	for message, want := range map[string]string{
+		"it reads two ways; use `DateOrder: \"dmy\"`; or write the year first": "it reads two ways; or write the year first",
+		"line 3: it is not UTF-8: give `Encoding: \"latin1\"`":                 "line 3: it is not UTF-8",
+		"found \"`Map`\": it is too long":                                      "found \"`Map`\": it is too long",
+	} {
+		if got := WithoutAdvice(message); got != want {
+			t.Errorf("%s gave %s", message, got)
+		}
+	}
+}
