@@ -10,6 +10,11 @@
 // a filter, and continues on further sheets when one is full. Column widths
 // come from the first rows.
 //
+// A set in which a column has a table.Hints.Total becomes an Excel table with a
+// totals row. Its formulas are saved with their results, which are worked out
+// exactly as the rows pass. A set in which a column has a table.Entry is a form
+// to fill in, with drop-down lists and formats for its empty rows.
+//
 // Numbers, booleans, dates and times are real cells. A value that Excel would
 // change is written as text instead, and counted in Notes.MadeText: an integer
 // or a fixed-scale decimal of more than 15 digits, NaN, an infinity, a date

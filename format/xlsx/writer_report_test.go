@@ -223,7 +223,7 @@ func TestHeadingsAlignWithValuesAndOrdinarySheetsFitThePage(t *testing.T) {
 	file := writeBook(t, repeatedRow(columns, 0), nil).excelize()
 	for ref, want := range map[string]string{"A1": "", "B1": "right", "C1": "right", "D1": "center"} {
 		id, _ := file.GetCellStyle("Sheet1", ref)
-		if style, _ := file.GetStyle(id); (style.Alignment == nil) != (want == "") || want != "" && style.Alignment.Horizontal != want {
+		if style, _ := file.GetStyle(id); style.Alignment.Horizontal != want {
 			t.Errorf("%s is aligned %+v", ref, style.Alignment)
 		}
 	}

@@ -1,6 +1,7 @@
 package xlsx
 
 import (
+	"bytes"
 	"fmt"
 	"strconv"
 	"strings"
@@ -70,6 +71,11 @@ func (w *Writer) beginSheet() error {
 	}
 	if !w.opts.NoHeader {
 		dst := w.beginRow()
+		if !w.isAside {
+			// The filter's buttons sit at the bottom right of their cells, where they
+			// would hide the end of a number's heading if the row were not taller.
+			dst = append(bytes.TrimSuffix(dst, []byte(">")), ` ht="30" customHeight="1">`...)
+		}
 		for i := range w.columns {
 			c := &w.columns[i]
 			heading := column{name: c.name, letters: c.letters, style: w.styles.of("", c.headingLook())}

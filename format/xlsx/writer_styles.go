@@ -114,14 +114,13 @@ var looks = [...]struct {
 	alignment          string
 }{
 	lookPlain:         {},
-	lookHeadingLeft:   {font: 1, border: 1},
-	lookHeadingCentre: {font: 1, border: 1, alignment: `horizontal="center"`},
-	// The indent keeps the end of the heading clear of the filter's button.
-	lookHeadingRight: {font: 1, border: 1, alignment: `horizontal="right" indent="2"`},
-	lookTitle:        {font: 2},
-	lookTotal:        {font: 1, border: 2},
-	lookReadOnly:     {font: 3, fill: 2},
-	lookMarked:       {font: 4, fill: 3},
+	lookHeadingLeft:   {font: 1, border: 1, alignment: `vertical="top"`},
+	lookHeadingCentre: {font: 1, border: 1, alignment: `horizontal="center" vertical="top"`},
+	lookHeadingRight:  {font: 1, border: 1, alignment: `horizontal="right" vertical="top"`},
+	lookTitle:         {font: 2},
+	lookTotal:         {font: 1, border: 2},
+	lookReadOnly:      {font: 3, fill: 2},
+	lookMarked:        {font: 4, fill: 3},
 }
 
 // A cellFormat is what a style stands for. The number format "" is General.

@@ -325,7 +325,7 @@ func TestAFullSheetContinuesOnTheNext(t *testing.T) {
 	if names := book.sheetNames(); len(names) != 2 || names[1] != strings.Repeat("n", 27)+" (2)" || book.notes.MadeText != 1 {
 		t.Fatalf("got the sheets %q and %+v", names, book.notes)
 	}
-	const want = `<sheetData><row r="1"><c r="A1" s="1" t="inlineStr"><is><t>g</t></is></c></row>` +
+	const want = `<sheetData><row r="1" ht="30" customHeight="1"><c r="A1" s="1" t="inlineStr"><is><t>g</t></is></c></row>` +
 		`<row r="2"><c r="A2" t="inlineStr"><is><t>1000000000000000</t></is></c></row></sheetData><autoFilter ref="A1:A2"/>`
 	if !strings.Contains(book.sheet(2), want) {
 		t.Errorf("the second sheet is %s", book.sheet(2))
