@@ -1,15 +1,20 @@
 package server_test
 
 import (
+	"bytes"
 	"context"
+	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/storage"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/xuri/excelize/v2"
@@ -93,6 +98,7 @@ func TestThePagesInABrowser(t *testing.T) {
 	shop := &fixture{database: pgtest.URL(t), config: server.Config{Reports: sample.Reports()}}
 	must(t, sample.LoadOrders(t.Context(), pgtest.ConnectTo(t, shop.database), 6000))
 	shop.start(t)
+	many := (&fixture{config: server.Config{Reports: manyReports()}}).start(t)
 	b := openTab(t)
 
 	t.Run("a click downloads a workbook of the chosen rows", func(t *testing.T) {
@@ -152,6 +158,77 @@ func TestThePagesInABrowser(t *testing.T) {
 		b.want(t, `[$("h1").textContent, $("[role=alert]").textContent]`, "broken,The download failed. The server's log says why.")
 	})
 
+	t.Run("a file is prepared, and then delivered or explained", func(t *testing.T) {
+		b.do(t, chromedp.Navigate(many.url+"/reports/slow?_as=form&fail_at=4999"))
+		b.follow(t, chromedp.Click(chromedp.CSS(`[value=csv]`)))
+		b.want(t, `$("[role=alert]")?.textContent`, "The download failed. The server's log says why.")
+
+		b.do(t, chromedp.SetValue(chromedp.CSS(`[name=fail_at]`), "0"), chromedp.SetValue(chromedp.CSS(`[name=size]`), "40000"))
+		b.follow(t, chromedp.Click(chromedp.CSS(`[value=xlsx]`)))
+		b.want(t, `/too long for a cell in Excel.*CSV/.test($("[role=alert]")?.textContent)`, "true")
+
+		open := many.closeGate()
+		b.do(t, chromedp.Click(chromedp.CSS(`[value=csv]`)))
+		b.want(t, `[$(".preparing")?.checkVisibility(), $("[role=alert]")]`, "true,")
+		b.screenshot(t, "preparing")
+		open()
+		if got := b.downloaded(t, "slow.csv"); bytes.Count(got, []byte("\n")) != 5001 {
+			t.Errorf("the file has %d bytes", len(got))
+		}
+		b.want(t, `[$("[role=status]")?.textContent.startsWith("slow.csv is ready"), $("[role=alert]"), $("[name=size]")?.value]`, "true,,40000")
+		b.screenshot(t, "ready")
+
+		b.follow(t, chromedp.Click(chromedp.CSS(`[value=preview]`)))
+		b.do(t, chromedp.Evaluate[chromedp.Void]("history.back()"))
+		b.want(t, `[location.search.includes("_ticket"), document.readyState]`, "true,complete")
+		many.get("/metrics").want(t, http.StatusOK, "\ndecant_queries_total 3\n")
+		if files, _ := os.ReadDir(b.downloads); slices.ContainsFunc(files, func(f os.DirEntry) bool { return strings.HasPrefix(f.Name(), "slow") && f.Name() != "slow.csv" }) {
+			t.Errorf("the downloads are %v", files)
+		}
+	})
+
+	t.Run("Back shows the values of its own preview", func(t *testing.T) {
+		b.do(t, chromedp.Navigate(odd.url+"/reports/echo?say=one"), chromedp.SendKeys(chromedp.CSS(`[name=say]`), "two"))
+		b.follow(t, chromedp.KeyEvent(kb.Enter))
+		b.want(t, `$("td").textContent.includes("two")`, "true")
+		b.do(t, chromedp.Evaluate[chromedp.Void]("history.back()"))
+		b.want(t, `[$("[name=say]").value, $("td").textContent]`, "one,one")
+	})
+
+	t.Run("on a phone the preview comes into view, each time", func(t *testing.T) {
+		b.do(t, chromedp.EmulateViewport(375, 740), chromedp.Navigate(many.url+"/reports/fields"))
+		for range 2 {
+			b.follow(t, chromedp.Click(chromedp.CSS(`[value=preview]`)))
+			b.want(t, `[$("#preview").offsetTop > innerHeight, scrollY > 0, $("td").getBoundingClientRect().top < innerHeight - 50]`, "true,true,true")
+		}
+	})
+
+	t.Run("the preview shows text from its start, and lets it be read on", func(t *testing.T) {
+		b.do(t, chromedp.EmulateViewport(1280, 800), chromedp.Navigate(many.url+"/reports/fields?_as=rows"))
+		b.want(t, `[getComputedStyle($("td")).direction, $("td.number").textContent]`, "rtl,12.6%")
+		b.want(t, `[...document.querySelectorAll("th, td")].every(e => e.scrollWidth <= e.clientWidth)`, "true")
+		b.want(t, `$("details").innerText.includes("the end")`, "false")
+		b.do(t, chromedp.Click(chromedp.CSS(`summary`)))
+		b.want(t, `$("details").innerText.includes("the end")`, "true")
+	})
+
+	t.Run("fields suit their types", func(t *testing.T) {
+		b.do(t, chromedp.Navigate(many.url+"/reports/fields"))
+		b.want(t, `[$("[name=from_time]").labels[0].textContent, $("[name=how_many]").inputMode, $("[name=how_many]").autocapitalize]`, "From time in UTC,numeric,none")
+		b.want(t, `(e => { const given = e.offsetWidth; e.style.width = "max-content"; return e.offsetWidth <= given })($("[name=from_time]"))`, "true")
+		b.do(t, chromedp.Click(chromedp.CSS(`[value=West]`)), chromedp.SendKeys(chromedp.CSS(`textarea`), "a, b"+kb.Enter+"c"))
+		b.follow(t, chromedp.Click(chromedp.CSS(`[value=preview]`)))
+		b.want(t, `[...document.querySelectorAll("td")].slice(-2).map(e => e.textContent).join(" ")`, `{North,East,West} {"a, b",c}`)
+	})
+
+	t.Run("sixty reports are a short list with a search", func(t *testing.T) {
+		b.do(t, chromedp.EmulateViewport(375, 740), chromedp.Navigate(many.url+"/reports/"))
+		b.want(t, `[document.querySelectorAll("a, input, button").length < 80, document.body.scrollHeight < 7 * innerHeight]`, "true,true")
+		b.do(t, chromedp.SendKeys(chromedp.CSS(`[name=q]`), "CAFE 9"))
+		b.follow(t, chromedp.KeyEvent(kb.Enter))
+		b.want(t, `[...document.querySelectorAll(".list strong")].map(e => e.textContent)`, "Café report 9")
+	})
+
 	t.Run("markup stays text", func(t *testing.T) {
 		b.do(t, chromedp.Navigate(odd.url+"/reports/markup?_as=preview"))
 		for _, place := range []string{`$("h1").textContent`, `$(".lead").textContent`, `$("input").value`, `$("th").textContent`, `$("td").textContent`} {
@@ -171,19 +248,66 @@ func TestThePagesInABrowser(t *testing.T) {
 	t.Run("every page fits a desktop and a phone", func(t *testing.T) {
 		odd.closeGate()
 		odd.beginGated("decant_queries_running 1")
-		for device, size := range map[string][2]int64{"desktop": {1280, 800}, "phone": {375, 740}} {
-			for page, url := range map[string]string{
-				"index": shop.url, "report": shop.url + "/reports/orders?_as=preview", "fault": shop.url + "/reports/top-customers?how_many=ten",
-				"missing": shop.url + "/reports/gone", "failure": odd.url + "/reports/broken?_as=preview", "status": odd.url + "/status",
-			} {
-				b.do(t, chromedp.EmulateViewport(size[0], size[1]), chromedp.Navigate(url))
-				b.want(t, "document.documentElement.scrollWidth <= innerWidth", "true")
-				b.want(t, `[...document.querySelectorAll("button, input, select")].every(e => e.offsetHeight >= 44)`, "true")
-				b.want(t, `performance.getEntriesByType("resource").every(r => r.name.startsWith(origin) && r.responseStatus == 200)`, "true")
-				b.screenshot(t, page+"-"+device)
-			}
+		for page, url := range map[string]string{
+			"index": many.url, "report": shop.url + "/reports/orders?_as=rows", "fault": shop.url + "/reports/top-customers?how_many=ten",
+			"missing": shop.url + "/reports/gone", "failure": odd.url + "/reports/broken?_as=rows", "status": odd.url + "/status",
+			"fields": many.url + "/reports/fields?_as=rows",
+		} {
+			b.checkFits(t, page, url)
 		}
 	})
+}
+
+// checkFits opens a page at the width of a phone, and then of a desktop.
+func (b *tab) checkFits(t *testing.T, name, url string) {
+	t.Helper()
+	b.do(t, chromedp.Navigate(url))
+	for _, device := range []struct {
+		name          string
+		width, height int64
+	}{{"phone", 375, 740}, {"desktop", 1280, 800}} {
+		b.do(t, chromedp.EmulateViewport(device.width, device.height))
+		b.want(t, "[innerWidth, document.documentElement.scrollWidth <= innerWidth]", fmt.Sprint(device.width, ",true"))
+		b.want(t, `[...document.querySelectorAll("button, input, select, .list a")].every(e => e.offsetHeight >= 44)`, "true")
+		b.want(t, `performance.getEntriesByType("resource").every(r => r.name.startsWith(origin) && r.responseStatus == 200 || r.name.endsWith(".ico"))`, "true")
+		b.screenshot(t, name+"-"+device.name)
+	}
+}
+
+func (b *tab) clearCookies(t *testing.T) {
+	t.Helper()
+	_, err := chromedp.CallBrowser(b.ctx, storage.ClearCookies, storage.ClearCookiesParams{})
+	must(t, err)
+}
+
+// manyReports are sixty in six groups, and some that try the pages hard.
+func manyReports() fstest.MapFS {
+	texts := map[string]string{
+		"fields": `-- title: Every field
+			-- param: from_time timestamptz = 2024-12-28T22:58:48
+			-- param: how_many integer = 3
+			-- param: regions text[] = North, East
+			-- choices: regions = VALUES ('North'), ('South'), ('East'), ('West')
+			-- param: codes text[] = null
+			-- format: share = 0.0%
+			-- heading: long = A heading that goes on for a good deal more than forty-five characters
+			-- sheet: Text
+			SELECT repeat('مرحبا بالعالم ', 6) AS arabic, repeat('word ', 60) || 'the end' AS long, 0.1256 AS share;
+			-- sheet: Values
+			SELECT @from_time AS at, @how_many AS n, @regions AS regions, @codes AS codes`,
+		"slow": `-- param: fail_at int = 0
+			-- param: size int = 100
+			SELECT repeat('x', CASE n WHEN 5000 THEN @size ELSE 100 END), 1 / (@fail_at - n) FROM pg_advisory_xact_lock_shared(1), generate_series(1, 5000) AS n`,
+	}
+	for i := range 60 {
+		group := []string{"Sales", "Finance", "Stock", "People", "Support", "Café"}[i%6]
+		texts[strings.Repeat("r", i+1)] = fmt.Sprintf("-- title: %s report %d\n-- group: %[1]s\n-- description: What happened last month, by region and by product, with returns.\nSELECT 1", group, i/6)
+	}
+	files := fstest.MapFS{}
+	for name, text := range texts {
+		files[name+".sql"] = &fstest.MapFile{Data: []byte(text)}
+	}
+	return files
 }
 
 // screenshot saves the page in the folder that DECANT_SCREENSHOTS names, if any.

@@ -61,9 +61,14 @@ type fixture struct {
 	stop   func() error // returns what Serve did
 }
 
+// leakChecked holds the tests that check for leaks once their last server has stopped.
+var leakChecked sync.Map
+
 func (f *fixture) load(t *testing.T) {
 	t.Helper()
-	pooltest.CheckLeaks(t)
+	if _, repeated := leakChecked.LoadOrStore(t, true); !repeated {
+		pooltest.CheckLeaks(t)
+	}
 	f.t, f.client = t, &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 	if f.database == "" {
 		f.database = pgtest.URL(t)

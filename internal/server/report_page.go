@@ -1,6 +1,7 @@
 package server
 
 import (
+	"crypto/rand"
 	"maps"
 	"net/http"
 	"net/url"
@@ -43,6 +44,7 @@ func (s *Server) showReport(w http.ResponseWriter, r *http.Request) {
 		s.showMissing(w, r)
 		return
 	}
+	expireEarlierPages(w, r)
 	action := r.URL.Query().Get(actionField)
 	values, err := parameters(r, actionField)
 	if err == nil && action == askPreview && wantsPage(r) {
@@ -82,6 +84,15 @@ func (s *Server) showReport(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	s.render(w, status, "report.html", page)
+}
+
+// expireEarlierPages makes Back load a page again. Chromium would show it as it
+// was left, with newly typed values above the old rows. It does so even under
+// no-store, unless a cookie has changed since.
+func expireEarlierPages(w http.ResponseWriter, r *http.Request) {
+	if wantsPage(r) {
+		http.SetCookie(w, &http.Cookie{Name: "decant_page", Value: rand.Text(), HttpOnly: true, SameSite: http.SameSiteLaxMode})
+	}
 }
 
 // showFailure answers with a form that could not be read or filled.
