@@ -104,8 +104,8 @@ func TestReadersSeeTheOldRowsDuringAReplace(t *testing.T) {
 	if got := rowsOfTable(t, observer, "t"); got != "(0,old)" {
 		t.Errorf("during the import, rows are %.100s", got)
 	}
-	if got := queryText(t, observer, "SELECT max(mode) FROM pg_locks WHERE relation = 't'::regclass"); got != "ShareRowExclusiveLock" {
-		t.Errorf("the table has a %s", got)
+	if got := queryText(t, observer, "SELECT max(mode) FROM pg_locks WHERE relation = 't'::regclass"); got != "" {
+		t.Errorf("while the pipe is silent, the table has a %s", got)
 	}
 	pipe.Close()
 	if err := <-done; err != nil {

@@ -1,20 +1,18 @@
 package decant
 
 import (
-	"fmt"
 	"io"
-	"slices"
 
+	"github.com/decant-db/decant/format"
 	"github.com/decant-db/decant/internal/codec"
+	"github.com/decant-db/decant/internal/diag"
 	"github.com/decant-db/decant/internal/load"
-	"github.com/decant-db/decant/internal/pg/pgsession"
 	"github.com/decant-db/decant/internal/read"
 	"github.com/decant-db/decant/internal/value/interpret"
 )
 
 // ImportOptions adjust an [Import]. The zero value appends to a table that
-// exists, and detects how the file is written. Messages call each option by
-// its flag in the decant command: --date-order is DateOrder.
+// exists, and detects how the file is written.
 type ImportOptions struct {
 	// Name is the file's name, for messages.
 	Name string
@@ -38,7 +36,7 @@ type ImportOptions struct {
 	// it, and the others are inserted.
 	Upsert []string
 	// DryRun checks every value and leaves the database as it is. Of the table's
-	// constraints it checks only NOT NULL.
+	// constraints it checks only NOT NULL, unless CheckConstraints is set.
 	DryRun bool
 
 	// Rejects, if set, gets the rows that have bad values, with the reasons in
@@ -93,9 +91,56 @@ type ImportOptions struct {
 	// TempDir is where a reader that cannot seek is copied to. The default is
 	// the system's.
 	TempDir string
-	// Progress, if set, is called now and then. Calls do not overlap, but may
-	// come from another goroutine.
+	// Progress, if set, is called now and then, on the caller's goroutine.
 	Progress func(Progress)
+	// OnProblem, if set, is given every problem once, in the order of the rows,
+	// also those that go to Rejects. The whole file is then read.
+	OnProblem func(ImportProblem)
+
+	// Scope gives columns a value in every row, and fences the import: no row of
+	// the table with another value is matched, updated or deleted, and a row of
+	// the file with another value is a bad row. Set only gives the values, in
+	// place of any that the file has. A value is text, with a decimal point and
+	// the whole year first.
+	Scope, Set map[string]string
+	// SourceColumn gets the name of each row's file and sheet.
+	SourceColumn string
+	// Only lists the columns that the file may fill, besides those of Upsert and
+	// Scope. Any other is an error.
+	Only []string
+	// IgnoreUnknown skips, with a warning, the headings that match no column or
+	// one that Only leaves out.
+	IgnoreUnknown bool
+	// Aliases is a Map whose headings need not occur.
+	Aliases map[string]string
+	// Lookups turns the names under a heading into keys. A heading need not occur.
+	Lookups map[string]Lookup
+	// BlankIsDefault gives a blank cell its column's default, if that has one. A
+	// row that is updated keeps a value that it drew from a sequence.
+	BlankIsDefault bool
+	// CheckConstraints makes a row that breaks a check, unique, exclusion or
+	// foreign key constraint a bad row like any other, in a dry run too.
+	CheckConstraints bool
+	// SkipUnchanged makes an upsert write only the rows that differ.
+	SkipUnchanged bool
+
+	// Sheets names several sheets to read, and AllSheets reads every one that is
+	// visible and not empty.
+	Sheets    []string
+	AllSheets bool
+	// SkipTotals leaves out rows of totals, and notes below the table.
+	SkipTotals bool
+	// BackslashEscapes reads \" and \\ in a quoted CSV field as a quote and a backslash.
+	BackslashEscapes bool
+	// Formats are those that the file, or the rejects, may be in besides [Formats].
+	Formats []format.Descriptor
+}
+
+// A Lookup fills Column, which has a foreign key, from the row that it is to
+// refer to: the one whose column By has the cell's value. No such row, or two,
+// is a bad value.
+type Lookup struct {
+	Column, By string
 }
 
 // BlankRows says what becomes of a row in which every cell is empty.
@@ -117,52 +162,45 @@ const (
 	YMD DateOrder = "ymd"
 )
 
-func optionError(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", ErrOption, fmt.Sprintf(format, args...))
+func (o *ImportOptions) forLoad() (opts load.Options, err error) {
+	opts = load.Options{
+		Name: o.Name, Create: o.Create, Types: o.Types, AllText: o.AllText,
+		Map: o.Map, Aliases: o.Aliases, Lookups: map[string]load.Lookup{}, Only: o.Only, IgnoreUnknown: o.IgnoreUnknown, NoHeader: o.NoHeader,
+		Set: o.Set, Scope: o.Scope, SourceColumn: o.SourceColumn, BlankIsDefault: o.BlankIsDefault,
+		Replace: o.Replace, Upsert: o.Upsert, SkipUnchanged: o.SkipUnchanged, CheckConstraints: o.CheckConstraints, DryRun: o.DryRun,
+		Values: interpret.Options{Decimal: byte(o.Decimal), Null: o.Null}, TimeZone: o.TimeZone, Rejects: o.rejects(),
+	}
+	for heading, lookup := range o.Lookups {
+		opts.Lookups[heading] = load.Lookup(lookup)
+	}
+	if o.OnProblem != nil {
+		opts.OnProblem = func(p load.Problem) { o.OnProblem(ImportProblem(p)) }
+	}
+	if o.Progress != nil {
+		opts.Progress = func(rows, bytes, size int64) { o.Progress(Progress{Rows: rows, Bytes: bytes, Size: size}) }
+	}
+
+	if o.Decimal != 0 && o.Decimal != '.' && o.Decimal != ',' {
+		return opts, diag.Optionf("the decimal mark is . or , and not %q", o.Decimal)
+	}
+	if opts.Values.Order, err = interpret.ParseOrder(string(o.DateOrder)); err != nil {
+		return opts, diag.Optionf("%w", err)
+	}
+	if o.Format != "" {
+		_, err = o.Format.Describe(o.Formats...)
+	}
+	if o.RejectsFormat != "" && err == nil {
+		_, err = o.RejectsFormat.describeWriter(o.Formats)
+	}
+	return opts, err
 }
 
-// check returns how values are to be read, or what is wrong with the options.
-func (o *ImportOptions) check() (values interpret.Options, err error) {
-	switch {
-	case o.Replace && len(o.Upsert) > 0:
-		return values, optionError("use --replace or --upsert, not both")
-	case !o.Create && (len(o.Types) > 0 || o.AllText):
-		return values, optionError("--type and --all-text need --create: a table that exists has its own types")
-	case o.Decimal != 0 && o.Decimal != '.' && o.Decimal != ',':
-		return values, optionError("the decimal mark is . or , and not %q", o.Decimal)
+func (o *ImportOptions) forReader() read.Options {
+	return read.Options{
+		Formats: codec.Decoders(append(Formats(), o.Formats...)...), Format: string(o.Format),
+		Encoding: o.Encoding, Delimiter: o.Delimiter, KeepSpaces: o.KeepSpaces, BackslashEscapes: o.BackslashEscapes,
+		NoHeader: o.NoHeader, HeaderRow: o.HeaderRow, Sheet: o.Sheet, Sheets: o.Sheets, AllSheets: o.AllSheets, Range: o.Range,
+		Null: o.Null, FillMerged: o.FillMerged, PadRows: o.PadRows, BlankRows: read.BlankRows(o.BlankRows), SkipTotals: o.SkipTotals,
+		TempDir: o.TempDir,
 	}
-	values.Decimal, values.Null = byte(o.Decimal), o.Null
-	values.Order, err = interpret.ParseOrder(string(o.DateOrder))
-	if err == nil && o.TimeZone != "" {
-		err = pgsession.CheckZone(o.TimeZone)
-	}
-	for _, format := range []Format{o.Format, o.RejectsFormat} {
-		if err == nil && format != "" {
-			_, err = format.Describe()
-		}
-	}
-	if err != nil {
-		return values, optionError("%v", err)
-	}
-	return values, nil
-}
-
-func (im *importer) inputOptions() *read.Options {
-	o := im.opts
-	opts := &read.Options{
-		Name: o.Name, Formats: codec.Decoders(Formats()...), Format: string(o.Format), Encoding: o.Encoding, Delimiter: o.Delimiter,
-		NoHeader: o.NoHeader, HeaderRow: o.HeaderRow, Sheet: o.Sheet, Range: o.Range,
-		Null: o.Null, FillMerged: o.FillMerged, PadRows: o.PadRows, BlankRows: read.BlankRows(o.BlankRows),
-		KeepSpaces: o.KeepSpaces, TableName: im.name[len(im.name)-1], Rewind: true, TempDir: o.TempDir,
-	}
-	if im.table != nil {
-		opts.Overwrites = o.Replace || len(o.Upsert) > 0
-		opts.KeepSpaces = o.KeepSpaces || slices.ContainsFunc(im.table.Columns, func(c load.Column) bool { return c.Name[0] == ' ' })
-		isColumn := im.table.Recognizer()
-		opts.IsColumn = func(heading string) bool {
-			_, mapped := o.Map[heading]
-			return mapped || heading == reasonColumn || isColumn(heading)
-		}
-	}
-	return opts
 }

@@ -1,24 +1,12 @@
 package decant
 
-import (
-	"fmt"
-	"strings"
+import "github.com/decant-db/decant/internal/load"
 
-	"github.com/decant-db/decant/table"
-)
-
-const (
-	// maxProblems is how many an ImportError holds.
-	maxProblems = 20
-	// maxExcerpt is how many characters of a value a problem quotes.
-	maxExcerpt = 80
-)
-
-// An ImportError lists a file's bad values.
+// An ImportError lists a file's bad values. It is of the kind [ErrBadFile].
 type ImportError struct {
-	// Name is ImportOptions.Name.
+	// Name is that of the file, if there is only one.
 	Name string
-	// Problems holds the first 20.
+	// Problems holds the first 20. ImportOptions.OnProblem is given them all.
 	Problems []ImportProblem
 	// Count is how many were found.
 	Count int64
@@ -27,7 +15,7 @@ type ImportError struct {
 }
 
 // An ImportProblem is a value that cannot go into its column, or a row that
-// does not fit the header.
+// does not fit the header or the table.
 type ImportProblem struct {
 	// Row is the number of the line, or of the row as Excel shows it.
 	Row int64
@@ -39,51 +27,36 @@ type ImportProblem struct {
 	Value string
 	// Reason is empty if the value is simply not of the type.
 	Reason string
+	// Code is kept for good. docs/import-messages.md lists them.
+	Code string
+	// Heading is the file's own for the column.
+	Heading string
+	// Input names the file and sheet, if there are several.
+	Input string
+	// Message is Reason for whoever made the file, such as "expected at most 20
+	// characters". It names no SQL type, constraint or option.
+	Message string
 }
 
 // String returns the problem on one line.
-func (p ImportProblem) String() string {
-	if p.Column == "" {
-		return p.Position + ": " + p.Reason
-	}
-	if p.Value == "" && p.Reason != "" {
-		return fmt.Sprintf("%s, column %q: found no value: %s", p.Position, p.Column, p.Reason)
-	}
-	text := fmt.Sprintf("%s, column %q: expected %s, found %q", p.Position, p.Column, p.Type, p.Value)
-	if p.Reason != "" {
-		text += ": " + p.Reason
-	}
-	return text
-}
-
-func (e *ImportError) add(name string, problems []ImportProblem) {
-	e.Name = name
-	e.Count += int64(len(problems))
-	e.Problems = append(e.Problems, problems[:min(len(problems), maxProblems-len(e.Problems))]...)
-}
+func (p ImportProblem) String() string { return load.Problem(p).String() }
 
 // Error returns a line for each problem.
 func (e *ImportError) Error() string {
-	var prefix string
-	if e.Name != "" {
-		prefix = e.Name + ": "
+	problems := make([]load.Problem, len(e.Problems))
+	for i, problem := range e.Problems {
+		problems[i] = load.Problem(problem)
 	}
-	var lines []string
-	for _, problem := range e.Problems {
-		lines = append(lines, prefix+problem.String())
-	}
-	if more := e.Count - int64(len(lines)); e.Partial {
-		lines = append(lines, "and more")
-	} else if more > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more", more))
-	}
-	return strings.Join(lines, "\n")
+	return (&load.ProblemsError{Name: e.Name, Problems: problems, Count: e.Count, Partial: e.Partial}).Error()
 }
 
-func excerpt(v table.Value) string {
-	text := v.String()
-	if short := fmt.Sprintf("%.*s", maxExcerpt, text); len(short) < len(text) {
-		return short + "..."
+// Is reports whether target is [ErrBadFile].
+func (e *ImportError) Is(target error) bool { return target == ErrBadFile }
+
+func importErrorOf(e *load.ProblemsError) *ImportError {
+	problems := make([]ImportProblem, len(e.Problems))
+	for i, problem := range e.Problems {
+		problems[i] = ImportProblem(problem)
 	}
-	return text
+	return &ImportError{Name: e.Name, Problems: problems, Count: e.Count, Partial: e.Partial}
 }

@@ -124,8 +124,8 @@ func TestImportMatchesHeadingsToColumns(t *testing.T) {
 		{name: "generated columns are skipped", columns: "a int, b int GENERATED ALWAYS AS (a * 2) STORED", file: lines("a,b", "2,99"),
 			want: "(2,4)", warningParts: []string{`"b" is generated`}},
 		{name: "an unknown heading", columns: "id int, qty int", file: lines("id,Colour", "1,red"),
-			errorParts: []string{`"Colour"`, "id, qty", "--map colour="}},
-		{name: "a repeated heading", columns: "id int", file: lines("id,ID", "1,2"), errorParts: []string{"second for column", "--map id_2="}},
+			errorParts: []string{`"Colour"`, "id, qty", "`Map: {\"colour\": \"\"}`"}},
+		{name: "a repeated heading", columns: "id int", file: lines("id,ID", "1,2"), errorParts: []string{"second for column", "`Map: {\"id_2\": \"\"}`"}},
 		{name: "headings that only their order tells apart", columns: "change int, change_2 int", file: lines("Change %,Change", "1,2"),
 			want: "(1,2)", warningParts: []string{`"Change" has the same words`, `"change_2"`}},
 		{name: "two headings mapped to one column", columns: "qty int, qty_2 int", file: lines("a,b", "1,2"),
@@ -134,14 +134,14 @@ func TestImportMatchesHeadingsToColumns(t *testing.T) {
 		{name: "map renames and skips", columns: "id int, qty int", file: lines("No.,Colour,Amount", "1,red,3"),
 			opts: importOptions{Map: map[string]string{"No.": "id", "colour": "", "Amount": "qty"}}, want: "(1,3)"},
 		{name: "map names no heading", columns: "id int", file: lines("id", "1"), opts: importOptions{Map: map[string]string{"x": "id"}},
-			errorParts: []string{`--map names "x"`}},
+			errorParts: []string{"`Map` names \"x\""}},
 		{name: "no header", columns: "a int, g int GENERATED ALWAYS AS (-a) STORED, b text", file: lines("1,x", "2,y"),
 			opts: importOptions{NoHeader: true}, want: "(1,-1,x) (2,-2,y)"},
 		{name: "no header and too few columns", columns: "a int, b int, c int", file: lines("1,2"), opts: importOptions{NoHeader: true},
-			errorParts: []string{"2 columns", "--map column_1="}},
+			errorParts: []string{"2 columns", "`Map: {\"column_1\": \"\"}`"}},
 		{name: "no header with a map", columns: "a int, b int, c int", file: lines("1,2"),
 			opts: importOptions{NoHeader: true, Map: map[string]string{"column_1": "c", "column_2": "a"}}, want: "(2,,1)"},
-		{name: "no table", file: lines("a", "1"), errorParts: []string{"no such table: t", "--create"}},
+		{name: "no table", file: lines("a", "1"), errorParts: []string{"no such table: t", "`Create`"}},
 		{name: "a sequence left behind", columns: "id int GENERATED ALWAYS AS IDENTITY, n serial", file: lines("id,n", "41,1"), want: "(41,1)",
 			warningParts: []string{"SELECT setval('t_id_seq', 41)", "SELECT setval('t_n_seq', 1)"}},
 		{name: "a sequence that is ahead", columns: "id serial", setup: "SELECT setval('t_id_seq', 41)", file: lines("id", "41"), want: "(41)"},
@@ -157,7 +157,7 @@ func TestImportReadsValuesAsPeopleWriteThem(t *testing.T) {
 		{name: "a row of empty texts", columns: "a text NOT NULL, b text NOT NULL", file: lines("a,b", ","),
 			opts: importOptions{Null: []string{"NA"}}, want: `("","")`, warningParts: []string{"line 2 has no values"}},
 		{name: "a row of NULLs into a new table", file: lines("a,b", ",", "1,2"), opts: importOptions{Create: true},
-			want: "(,) (1,2)", warningParts: []string{"--blank-rows skip"}},
+			want: "(,) (1,2)", warningParts: []string{"`BlankRows: \"skip\"`"}},
 		{name: "rejects have no marker", columns: "a text, n int", file: lines("a,n,decant_error", ",1,why"),
 			opts: importOptions{Null: []string{"NA"}}, want: "(,1)"},
 		{name: "null markers", columns: "id int, n int", file: lines("id,n", "1,NA", `2,""`, "3, "), opts: importOptions{Null: []string{"NA"}}, want: "(1,) (2,) (3,)"},
@@ -167,14 +167,14 @@ func TestImportReadsValuesAsPeopleWriteThem(t *testing.T) {
 		{name: "a UTF-8 BOM", columns: "item text", file: "\ufeffitem\nthé\n", want: "(thé)"},
 		{name: "UTF-16", columns: "item text", file: "\xff\xfei\x00t\x00e\x00m\x00\n\x00t\x00h\x00\xe9\x00\n\x00", want: "(thé)"},
 		{name: "Windows-1252", columns: "item text", file: "item\nth\xe9\n", opts: importOptions{Encoding: "windows-1252"}, want: "(thé)"},
-		{name: "Windows-1252 unannounced", columns: "item text", file: "item\nth\xe9\n", errorParts: []string{"line 2", "--encoding windows-1252"}},
+		{name: "Windows-1252 unannounced", columns: "item text", file: "item\nth\xe9\n", errorParts: []string{"line 2", "`Encoding: \"windows-1252\"`"}},
 		{name: "accounts", columns: "n numeric", file: lines("n", `"$1,200.00"`, "12%", "(300)"), want: "(-300) (0.12) (1200.00)"},
 		{name: "two currencies", columns: "n numeric", file: lines("n", "$5", "€6"), errorParts: []string{"line 3", `"n"`, "two currencies, $ and €"}},
 		{name: "German", columns: days, file: lines("day;sum", "13.04.2025;2.640,75", "05.04.2025;310,25"), want: "(2025-04-05,310.25) (2025-04-13,2640.75)"},
 		{name: "a later value tells", columns: days, file: lines("day;sum", "2025-01-01;1", "05.04.2025;2.640", "13.04.2025;310,25"),
 			want: "(2025-01-01,1) (2025-04-05,2640) (2025-04-13,310.25)"},
 		{name: "dates that read both ways", columns: days, file: lines("day,sum", "03/04/2025,1", "05/06/2025,2"),
-			errorParts: []string{"line 2", `"day"`, "--date-order dmy for 2025-04-03", "--date-order mdy for 2025-03-04"}},
+			errorParts: []string{"line 2", `"day"`, "`DateOrder: \"dmy\"` for 2025-04-03", "`DateOrder: \"mdy\"` for 2025-03-04"}},
 		{name: "a given order", columns: days, file: lines("day,sum", "03/04/2025,1"), opts: importOptions{DateOrder: "mdy"}, want: "(2025-03-04,1)"},
 		{name: "a given order with a month's name", columns: days, file: lines("day,sum", "25-Apr-13,1", "99-Apr-01,2", "2 Apr 2025,3"),
 			opts: importOptions{DateOrder: "ymd"}, want: "(1999-04-01,2) (2025-04-02,3) (2025-04-13,1)", warningParts: []string{"two-digit"}},
@@ -184,13 +184,13 @@ func TestImportReadsValuesAsPeopleWriteThem(t *testing.T) {
 		{name: "spaces around a label", setup: "CREATE TYPE mood AS ENUM ('ok', ' ok'); CREATE TABLE t (m mood, ip inet)",
 			file: lines("m,ip", "ok ,", " ok,"), want: `(" ok",) (ok,)`},
 		{name: "both orders and a date that needs one", columns: days, file: lines("day,sum", "13/04/2025,1", "03/04/2025,1", "04/13/2025,1"),
-			opts: importOptions{Rejects: new(bytes.Buffer)}, errorParts: []string{"both 13/04/2025 and 04/13/2025", "--date-order"}},
-		{name: "numbers that read both ways", columns: days, file: lines("day,sum", `,"1,234"`), errorParts: []string{`"sum"`, "--decimal"}},
+			opts: importOptions{Rejects: new(bytes.Buffer)}, errorParts: []string{"both 13/04/2025 and 04/13/2025", "`DateOrder"}},
+		{name: "numbers that read both ways", columns: days, file: lines("day,sum", `,"1,234"`), errorParts: []string{`"sum"`, "`Decimal"}},
 		{name: "a given mark", columns: days, file: lines("day,sum", `,"1,234"`), opts: importOptions{Decimal: ','}, want: "(,1.234)"},
-		{name: "three decimals among commas", columns: days, file: lines("day,sum", ",1.234"), want: "(,1.234)", warningParts: []string{"1.234", "--decimal ,"}},
-		{name: "three decimals among semicolons", columns: days, file: lines("day;sum", ";1.234"), errorParts: []string{"--decimal"}},
-		{name: "three decimals beside decimal commas", columns: "a numeric, b numeric", file: lines("a,b", `1.234,"2,5"`), errorParts: []string{`"a"`, "--decimal"}},
-		{name: "three zeros in an integer", columns: "n int", file: lines("n", "1.000"), errorParts: []string{"--decimal"}},
+		{name: "three decimals among commas", columns: days, file: lines("day,sum", ",1.234"), want: "(,1.234)", warningParts: []string{"1.234", "`Decimal: ','`"}},
+		{name: "three decimals among semicolons", columns: days, file: lines("day;sum", ";1.234"), errorParts: []string{"`Decimal"}},
+		{name: "three decimals beside decimal commas", columns: "a numeric, b numeric", file: lines("a,b", `1.234,"2,5"`), errorParts: []string{`"a"`, "`Decimal"}},
+		{name: "three zeros in an integer", columns: "n int", file: lines("n", "1.000"), errorParts: []string{"`Decimal"}},
 		{name: "a serial with no format", columns: days, file: lines("day,sum", "45000,1"), errorParts: []string{"format the cells as dates"}},
 		{name: "rounding", columns: "n numeric(3,1)", file: lines("n", "1.59"), want: "(1.6)"},
 		{name: "not an integer", columns: "n int", file: lines("n", "1.5", "3000000000"),
@@ -230,10 +230,10 @@ func TestImportCreatesATableWithCautiousTypes(t *testing.T) {
 			opts: importOptions{Create: true, DryRun: true, Types: map[string]string{"ip": "inet"}}, errorParts: []string{"line 3", "expected inet"}},
 		{name: "a dry run finds a repeated key", file: lines("k", "1", "1"),
 			opts: importOptions{Create: true, DryRun: true, Upsert: []string{"k"}}, errorParts: []string{"line 2 and line 3"}},
-		{name: "one word among numbers", file: lines("n", "1", "n/a", "2"), opts: create, types: "n text", want: "(1) (2) (n/a)", warningParts: []string{`text because of "n/a"`, "--null"}},
+		{name: "one word among numbers", file: lines("n", "1", "n/a", "2"), opts: create, types: "n text", want: "(1) (2) (n/a)", warningParts: []string{`text because of "n/a"`, "`Null"}},
 		{name: "two currencies", file: lines("n", "$5", "€6"), opts: create, types: "n text", want: "($5) (€6)", warningParts: []string{"two currencies"}},
-		{name: "dates that read both ways", file: lines("day", "03/04/2025"), opts: create, errorParts: []string{`"day"`, "--date-order"}},
-		{name: "numbers that read both ways", file: lines("id,n", `1,"1,234"`), opts: create, errorParts: []string{`"n"`, "--decimal"}},
+		{name: "dates that read both ways", file: lines("day", "03/04/2025"), opts: create, errorParts: []string{`"day"`, "`DateOrder"}},
+		{name: "numbers that read both ways", file: lines("id,n", `1,"1,234"`), opts: create, errorParts: []string{`"n"`, "`Decimal"}},
 		{name: "SQL in a heading", file: lines(`"a""; DROP TABLE t; --",select`, "1,2"), opts: create, types: "a_drop_table_t bigint, select bigint", want: "(1,2)"},
 		{name: "SQL in a type", file: lines("a", "1"), opts: importOptions{Create: true, Types: map[string]string{"a": "int); DROP TABLE x; --"}},
 			errorParts: []string{"not the name of a type"}},
@@ -306,8 +306,8 @@ func TestImportReadsWorkbooks(t *testing.T) {
 		{name: "cells are named as in Excel", columns: "sku int, qty int", file: titled, errorParts: []string{`cell A4, column "sku"`}},
 		{name: "an error cell", columns: "n int, note text", file: failed, errorParts: []string{`cell B2, column "note"`, "#N/A"}},
 		{name: "an error cell that is skipped", columns: "n int", file: failed, opts: importOptions{Map: map[string]string{"note": ""}}, want: "(1)"},
-		{name: "a total", columns: "sku text, qty int", file: totalled, want: "(Total,3) (a,1) (b,2)", warningParts: []string{"row 4", "--range"}},
-		{name: "merged cells", columns: "region text, n int", file: merged, want: "(,2) (west,1)", warningParts: []string{"--fill-merged"}},
+		{name: "a total", columns: "sku text, qty int", file: totalled, want: "(Total,3) (a,1) (b,2)", warningParts: []string{"row 4", "`SkipTotals`"}},
+		{name: "merged cells", columns: "region text, n int", file: merged, want: "(,2) (west,1)", warningParts: []string{"`FillMerged`"}},
 		{name: "merged cells filled", columns: "region text, n int", file: merged, opts: importOptions{FillMerged: true}, want: "(west,1) (west,2)"},
 		{name: "a total left out", columns: "sku text, qty int", file: totalled, opts: importOptions{Range: "A1:B3"}, want: "(a,1) (b,2)"},
 		{name: "other sheets", columns: "n int", want: "(1)", warningParts: []string{"Notes"},
@@ -356,14 +356,14 @@ func TestImportReplacesAndUpserts(t *testing.T) {
 		{name: "replace with every row rejected", columns: stock, setup: two, file: lines("sku,qty", "b,x"),
 			opts: importOptions{Replace: true, Rejects: new(strings.Builder)}, want: same, errorParts: []string{"every row"}},
 		{name: "replace would cascade", columns: stock, setup: two + "CREATE TABLE bin (sku text REFERENCES t ON DELETE CASCADE)",
-			file: lines("sku", "b"), opts: replace, want: same, errorParts: []string{"bin_sku_fkey", "CASCADE", "--upsert"}},
+			file: lines("sku", "b"), opts: replace, want: same, errorParts: []string{"bin_sku_fkey", "CASCADE", "`Upsert`"}},
 		{name: "replace would set NULL from a partition", setup: `CREATE TABLE t (id int PRIMARY KEY) PARTITION BY HASH (id);
 			CREATE TABLE part PARTITION OF t FOR VALUES WITH (MODULUS 1, REMAINDER 0); CREATE TABLE bin (id int REFERENCES part ON DELETE SET NULL)`,
 			file: lines("id", "1"), opts: replace, errorParts: []string{"SET NULL"}},
 		{name: "replace would cascade through a view", setup: `CREATE TABLE base (id int PRIMARY KEY); CREATE VIEW t AS TABLE base;
 			CREATE TABLE bin (id int REFERENCES base ON DELETE CASCADE)`, file: lines("id", "1"), opts: replace, errorParts: []string{"CASCADE"}},
 		{name: "replace rows that are referred to", columns: stock, setup: two + "CREATE TABLE bin (sku text REFERENCES t); INSERT INTO bin VALUES ('a')",
-			file: lines("sku", "a"), opts: replace, want: same, errorParts: []string{"others refer to them", "--upsert"}},
+			file: lines("sku", "a"), opts: replace, want: same, errorParts: []string{"others refer to them", "`Upsert`"}},
 		{name: "replace a tree", columns: "id int PRIMARY KEY, up int REFERENCES t ON DELETE CASCADE", file: lines("id,up", "2,1", "1,"), opts: replace, want: "(1,) (2,1)"},
 		{name: "upsert", columns: stock, setup: two, file: lines("sku,qty", "b,5", "c,6"), opts: upsert, want: "(a,1,old) (b,5,old) (c,6,new)"},
 		{name: "upsert on two columns with no index, in text", columns: "a int, source_row inet, n int", setup: "INSERT INTO t VALUES (1, '::1', 0), (1, '::2', 0)",
@@ -402,7 +402,7 @@ func TestImportStagesRowsThatCopyRefuses(t *testing.T) {
 		{name: "row-level security refuses a row", columns: "id int, owner text", setup: secured,
 			file: lines("id,owner", "3,me", "4,me", "5,other"), want: "(1,me) (2,other)", errorParts: []string{"line 4: ", "row-level security"}},
 		{name: "the right to insert and no more", columns: "id serial, n int", setup: "CREATE ROLE loader; GRANT INSERT (id, n) ON t TO loader; SET LOCAL ROLE loader",
-			file: lines("id,n", "5,1"), want: "(5,1)"},
+			file: lines("id,n", "5,1"), want: "(5,1)", warningParts: []string{"SELECT setval('t_id_seq', greatest(max(id), nextval('t_id_seq'))) FROM t"}},
 	})
 }
 
@@ -436,7 +436,11 @@ func TestImportErrorsCanBeInspected(t *testing.T) {
 		if !ok || len(bad.Problems) != 20 || bad.Count != count || bad.Partial == dryRun {
 			t.Fatalf("dry run %v: %+v", dryRun, err)
 		}
-		if want := (decant.ImportProblem{Row: 3, Position: "line 3", Column: "n", Type: "integer", Value: "x"}); bad.Problems[1] != want {
+		want := decant.ImportProblem{
+			Row: 3, Position: "line 3", Column: "n", Type: "integer", Value: "x",
+			Code: "wrong_type", Heading: "n", Message: "expected a whole number from -2,147,483,648 to 2,147,483,647",
+		}
+		if bad.Problems[1] != want {
 			t.Errorf("got %+v, want %+v", bad.Problems[1], want)
 		}
 		mustHaveParts(t, "error", err.Error(), []string{"a.csv: line 2, "})
@@ -494,7 +498,7 @@ func TestRejectsMeanWhatTheyDidInTheFile(t *testing.T) {
 		t.Errorf("rows are %s: %v", got, err)
 	}
 	err = rejectAndCorrect(lines("id\tn", "2\t2,5", "oops\t1.234"), decant.CSV) // which is a thousand and more
-	mustHaveParts(t, "error", fmt.Sprint(err), []string{"1.234", "--decimal"})
+	mustHaveParts(t, "error", fmt.Sprint(err), []string{"1.234", "`Decimal"})
 }
 
 func TestARejectedRowWithTooManyCellsStaysOutUntilItIsCorrected(t *testing.T) {

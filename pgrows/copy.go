@@ -3,14 +3,8 @@ package pgrows
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io"
 
 	"github.com/decant-db/decant/internal/load"
-	"github.com/decant-db/decant/internal/pg/pgsession"
-	"github.com/decant-db/decant/internal/pg/sqltext"
-	"github.com/decant-db/decant/internal/value/interpret"
 	"github.com/decant-db/decant/table"
 )
 
@@ -40,116 +34,17 @@ type CopySummary struct {
 //
 // All the rows go in or none: CopyInto runs in a transaction, or in a savepoint
 // if db is in one already. It holds a connection while it reads src, so a
-// source that queries needs another. It reads src on another goroutine.
+// source that queries needs another.
+// decant.ImportFrom does the same with more options, and has the kinds of error.
 func CopyInto(ctx context.Context, db DB, tableName string, src table.Source, opts *CopyOptions) (CopySummary, error) {
 	opts = cmp.Or(opts, &CopyOptions{})
-	name, err := sqltext.ParseName(tableName)
+	result, err := load.RunSource(ctx, db, tableName, src, "", load.Options{Replace: opts.Replace, Upsert: opts.Upsert, NoAdvice: true})
 	if err != nil {
 		return CopySummary{}, err
 	}
-	lock := load.ToAppend
-	if opts.Replace && len(opts.Upsert) > 0 {
-		return CopySummary{}, errors.New("set Replace or Upsert, not both")
-	} else if opts.Replace || len(opts.Upsert) > 0 {
-		lock = load.ToRewrite
+	summary := CopySummary{Inserted: result.Inserted, Updated: result.Updated, Deleted: result.Deleted}
+	for _, warning := range result.Warnings {
+		summary.Warnings = append(summary.Warnings, warning.Message)
 	}
-
-	// The source comes first, so that one on the same connection is found out.
-	reading, interrupt := context.WithCancel(ctx)
-	defer interrupt()
-	reader, err := src.Open(reading)
-	if err != nil {
-		return CopySummary{}, err
-	}
-	defer reader.Close()
-	set, err := reader.NextSet()
-	if err == io.EOF || err == nil && set.More {
-		err = errors.New("a table takes the rows of one set, and the source has none or several")
-	}
-	if err != nil {
-		return CopySummary{}, err
-	}
-
-	session, err := pgsession.Begin(ctx, db, pgsession.ReadWrite)
-	if err != nil {
-		return CopySummary{}, err
-	}
-	defer session.Close()
-	target, err := load.Open(session, name, lock)
-	if err != nil {
-		return CopySummary{}, err
-	}
-	plan, err := planCopy(session, target, set, opts)
-	if err != nil {
-		return CopySummary{}, err
-	}
-	result, err := plan.Load(session, &sourceRows{reader: reader, plan: plan, width: len(set.Columns), interrupt: interrupt}, opts.Replace)
-	if err == nil {
-		err = reader.Close()
-	}
-	if err == nil {
-		err = load.Commit(session)
-	}
-	if err != nil {
-		return CopySummary{}, err
-	}
-	return CopySummary(result), nil
+	return summary, nil
 }
-
-func planCopy(session *pgsession.Session, target *load.Table, set table.Set, opts *CopyOptions) (*load.Plan, error) {
-	names := make([]string, len(set.Columns))
-	for i := range set.Columns {
-		names[i] = set.Columns[i].Name
-	}
-	var fields []load.Field
-	for i, column := range target.Match(names) {
-		if column == nil {
-			return nil, fmt.Errorf("column %q has no match of its own in %s, whose columns are %s", names[i], target, target.ColumnList())
-		}
-		if !column.Generated {
-			fields = append(fields, load.Field{Source: i, Column: column})
-		}
-	}
-	if len(fields) == 0 {
-		return nil, errors.New("there are no columns to copy")
-	}
-	if err := target.SetKey(fields, opts.Upsert); err != nil {
-		return nil, err
-	}
-	if opts.Replace {
-		if err := target.CheckReplace(session); err != nil {
-			return nil, err
-		}
-	}
-	zone, err := session.Location()
-	return load.NewPlan(target, fields, interpret.Options{Decimal: '.', Order: interpret.YMD, FullYears: true, Zone: zone}), err
-}
-
-// sourceRows are a Reader's rows as pgload takes them.
-type sourceRows struct {
-	reader    table.Reader
-	plan      *load.Plan
-	width     int
-	interrupt func()
-	count     int64
-}
-
-func (r *sourceRows) Append(dst []byte) ([]byte, error) {
-	row, err := r.reader.Next()
-	if err != nil {
-		return dst, err
-	}
-	if r.count++; len(row) != r.width {
-		return dst, fmt.Errorf("%s has %d values for %d columns", r.Position(r.count), len(row), r.width)
-	}
-	dst, faults := r.plan.AppendRow(dst, row, r.count)
-	if len(faults) > 0 {
-		f := faults[0].Field
-		return dst, fmt.Errorf("%s, column %q: expected %s, found %.80q: %w", r.Position(r.count), f.Column.Name, f.Column.TypeName, row[f.Source], faults[0].Err)
-	}
-	return dst, nil
-}
-
-func (r *sourceRows) Interrupt()                      { r.interrupt() }
-func (r *sourceRows) Number(nth int64) (int64, error) { return nth, nil }
-func (r *sourceRows) Position(number int64) string    { return fmt.Sprintf("row %d", number) }

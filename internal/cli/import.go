@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/decant-db/decant"
+	"github.com/decant-db/decant/internal/diag"
 	"github.com/decant-db/decant/internal/load"
 	"github.com/decant-db/decant/pgrows"
 )
@@ -21,21 +22,22 @@ import (
 func newImportCommand() *cobra.Command {
 	var job importJob
 	cmd := &cobra.Command{
-		Use:   "import FILE --table NAME [--create] [--replace | --upsert KEY] [--rejects FILE] [--dry-run]",
-		Short: "Load an xlsx, CSV or JSON file into a table",
-		Long: `Load an xlsx, CSV, TSV, JSON or JSON Lines file into a table.
+		Use:   "import FILE... --table NAME [--create] [--replace | --upsert KEY] [--rejects FILE] [--dry-run]",
+		Short: "Load workbooks, CSV or JSON files into a table",
+		Long: `Load workbooks, CSV, TSV, JSON, JSON Lines or Parquet files into a table.
 
-FILE may be gzipped, and - is standard input. The format, the delimiter and the
-header are found from the content, and columns are matched by their headings.
-All the rows go in or none. A value that reads two ways, such as 03/04/2025, is
-never guessed: the error names the flag that settles it.`,
+FILE may be gzipped or a ZIP archive, and - is standard input. The format,
+the delimiter and the header are found from the content, and columns are matched
+by their headings. All the rows go in or none. A value that reads two ways, such
+as 03/04/2025, is never guessed: the error names the flag that settles it.`,
 		Example: `  decant import stock.xlsx --table stock --create --dry-run
   decant import stock.xlsx -d shop --table stock --create --type sku=text
   decant import prices.csv --table prices --upsert sku --rejects bad.csv
+  decant import *.csv.gz --table sales --scope tenant_id=7 --source-column file
   gunzip -c dump.jsonl.gz | decant import - --table events --replace`,
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return withHint(errors.New("import takes one file, or - for standard input"), "See 'decant import --help'.")
+			if len(args) == 0 {
+				return withHint(errors.New("import takes a file or several, or - for standard input"), "See 'decant import --help'.")
 			}
 			return nil
 		},
@@ -43,25 +45,26 @@ never guessed: the error names the flag that settles it.`,
 			if err := job.parse(); err != nil {
 				return err
 			}
-			return job.run(cmd, args[0])
+			return job.run(cmd, args)
 		},
 	}
 	job.register(cmd.Flags())
 	return cmd
 }
 
-func (j *importJob) run(cmd *cobra.Command, name string) error {
-	in := cmd.InOrStdin()
-	if j.opts.Name = "standard input"; name != "-" {
-		file, err := os.Open(name)
-		if err != nil {
+func (j *importJob) run(cmd *cobra.Command, names []string) error {
+	files := make([]decant.ImportFile, len(names))
+	for i, name := range names {
+		if slices.Contains(names[:i], name) {
+			return fmt.Errorf("%s is named twice, which would load its rows twice", name)
+		}
+		files[i] = decant.ImportFile{Name: name, Path: name}
+		if name == "-" {
+			files[i] = decant.ImportFile{Name: "standard input", Reader: cmd.InOrStdin()}
+		}
+		if err := j.checkInput(files[i]); err != nil {
 			return err
 		}
-		defer file.Close()
-		in, j.opts.Name = file, name
-	}
-	if err := j.checkInput(in); err != nil {
-		return err
 	}
 
 	ctx, stop := interruptible(cmd.Context())
@@ -80,21 +83,25 @@ func (j *importJob) run(cmd *cobra.Command, name string) error {
 			cmd.PrintErrf("Warning: going on without the database: %v\n", err)
 		}
 	}
-	return j.load(ctx, cmd, db, in)
+	return j.load(ctx, cmd, db, files)
 }
 
 // checkInput refuses a folder, and the file that the rejects would replace.
-func (j *importJob) checkInput(in io.Reader) error {
-	file, ok := in.(*os.File)
-	if !ok {
+func (j *importJob) checkInput(in decant.ImportFile) error {
+	info, err := os.Stat(in.Path)
+	if file, ok := in.Reader.(*os.File); ok {
+		info, err = file.Stat()
+	} else if in.Reader != nil {
 		return nil
 	}
-	info, err := file.Stat()
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		pathErr.Op = "open"
+	}
 	if err != nil {
 		return err
 	}
 	if info.IsDir() {
-		return fmt.Errorf("%s is a folder, not a file", j.opts.Name)
+		return fmt.Errorf("%s is a folder, not a file", in.Name)
 	}
 	if rejects, err := os.Stat(j.rejectsName); err == nil && info.Mode().IsRegular() && os.SameFile(info, rejects) {
 		return fmt.Errorf("--rejects would overwrite %s, which is being imported: give it another name", j.rejectsName)
@@ -108,7 +115,7 @@ func (j *importJob) namesDatabase() bool {
 		slices.ContainsFunc([]string{"PGDATABASE", "PGHOST", "PGHOSTADDR", "PGSERVICE"}, func(name string) bool { return os.Getenv(name) != "" })
 }
 
-func (j *importJob) load(ctx context.Context, cmd *cobra.Command, db pgrows.DB, in io.Reader) error {
+func (j *importJob) load(ctx context.Context, cmd *cobra.Command, db pgrows.DB, files []decant.ImportFile) error {
 	start := time.Now()
 	var rejects *output
 	if j.rejectsName != "" {
@@ -118,7 +125,8 @@ func (j *importJob) load(ctx context.Context, cmd *cobra.Command, db pgrows.DB, 
 		}
 		defer rejects.discard()
 		j.opts.Rejects = rejectsFile{rejects}
-		j.opts.RejectsFormat, _ = decant.ParseFormat(strings.TrimPrefix(filepath.Ext(j.rejectsName), ".")) // or else the default
+		named, _ := describeFormat(strings.TrimPrefix(filepath.Ext(j.rejectsName), ".")) // or else the default
+		j.opts.RejectsFormat = decant.Format(named.Name())
 	}
 
 	var bar *progress
@@ -132,7 +140,7 @@ func (j *importJob) load(ctx context.Context, cmd *cobra.Command, db pgrows.DB, 
 		}
 		bar.update(at)
 	}
-	summary, err := decant.Import(ctx, db, j.table, in, &j.opts)
+	summary, err := decant.ImportFiles(ctx, db, j.table, files, &j.opts)
 	bar.clear()
 
 	if j.opts.DryRun {
@@ -141,7 +149,7 @@ func (j *importJob) load(ctx context.Context, cmd *cobra.Command, db pgrows.DB, 
 		}
 	}
 	for _, warning := range summary.Warnings {
-		cmd.PrintErrln("Warning: " + warning)
+		cmd.PrintErrln("Warning: " + withFlags(warning))
 	}
 	if err != nil {
 		return j.explain(err, &summary)
@@ -156,8 +164,11 @@ type rejectsFile struct{ *output }
 
 func (f rejectsFile) Flush() error { return f.close() }
 
-// reportRejects tells of the rejects. With none, it empties a file from an
-// earlier run, which would pass for them.
+// SpellOption makes the reasons advise flags.
+func (rejectsFile) SpellOption(option diag.Option) string { return flagFor(option) }
+
+// reportRejects tells of the rejects. With none, a real run empties a file from
+// an earlier run, which would pass for them.
 func (j *importJob) reportRejects(file *output, count int64) error {
 	if count > 0 {
 		var caution string
@@ -167,7 +178,7 @@ func (j *importJob) reportRejects(file *output, count int64) error {
 		return withStatus(exitRejected, fmt.Errorf("%s rejected; the reasons are in the last column of %s, which can be corrected and imported%s",
 			counted(count, "row"), j.rejectsName, caution))
 	}
-	if _, err := os.Stat(j.rejectsName); err == nil {
+	if _, err := os.Stat(j.rejectsName); err == nil && !j.opts.DryRun {
 		if err := file.close(); err != nil {
 			return fmt.Errorf("the import is done and rejected nothing, but the rejects of an earlier run remain: %w", err)
 		}
@@ -177,11 +188,11 @@ func (j *importJob) reportRejects(file *output, count int64) error {
 
 // explain gives an error of Import its exit status and its hint.
 func (j *importJob) explain(err error, summary *decant.ImportSummary) error {
-	if errors.Is(err, decant.ErrOption) {
-		return withStatus(exitLocal, err)
-	}
-	if _, ok := errors.AsType[*decant.ImportError](err); ok {
+	if bad, ok := errors.AsType[*decant.ImportError](err); ok {
 		hint := "Correct the file, use --null for text that means NULL, or set such rows aside with --rejects FILE."
+		if !slices.ContainsFunc(bad.Problems, mayMeanNull) {
+			hint = "Correct the file, or set such rows aside with --rejects FILE."
+		}
 		if !j.opts.DryRun {
 			hint = "Nothing was imported. " + hint
 		}
@@ -190,13 +201,25 @@ func (j *importJob) explain(err error, summary *decant.ImportSummary) error {
 	if rowErr, ok := errors.AsType[*load.RowError](err); ok { // its text has the server's detail already
 		return withStatus(exitData, withHint(errors.New(err.Error()), strings.TrimSpace(rowErr.Err.Hint+" Nothing was imported.")))
 	}
-	_, refused := errors.AsType[*load.RefusalError](err)
-	unreadable := errors.Is(err, decant.ErrBadFile)
-	if !refused && !unreadable && !errors.Is(err, errTimeout) {
-		return err
-	}
-	if refused && len(summary.Detected) > 0 && !j.opts.DryRun {
+	if errors.Is(err, decant.ErrBadFile) && len(summary.Detected) > 0 && !j.opts.DryRun {
 		err = withHint(err, "Nothing was imported. The file was read as "+strings.Join(summary.Detected, "; ")+".")
 	}
-	return withStatus(exitStatus(err, exitData), err)
+	return withKindStatus(err)
+}
+
+// mayMeanNull reports whether a bad value could be a file's way to write NULL.
+func mayMeanNull(p decant.ImportProblem) bool { return p.Value != "" && !load.IsRuleCode(p.Code) }
+
+// withKindStatus gives an error of the way in the exit status of its kind.
+func withKindStatus(err error) error {
+	switch {
+	case errors.Is(err, decant.ErrOption):
+		return withStatus(exitLocal, err)
+	case errors.Is(err, decant.ErrConnection):
+		return withStatus(exitConnection, err)
+	case errors.Is(err, decant.ErrBadFile), errors.Is(err, decant.ErrNoTable), errors.Is(err, decant.ErrRefused), errors.Is(err, errTimeout):
+		return withStatus(exitData, err)
+	default:
+		return err
+	}
 }

@@ -3,12 +3,14 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
 
 	"github.com/decant-db/decant"
+	"github.com/decant-db/decant/format"
 )
 
 // An importJob is what the flags of import ask for.
@@ -20,8 +22,9 @@ type importJob struct {
 	quiet              bool
 
 	// These go into opts.
-	maps, types                []string
-	format, delimiter, decimal string
+	maps, aliases, lookups, types []string
+	sets, scopes, sheets          []string
+	format, delimiter, decimal    string
 }
 
 func (j *importJob) register(flags *pflag.FlagSet) {
@@ -32,21 +35,36 @@ func (j *importJob) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&j.types, "type", nil, "with --create: give a column's type, as `COLUMN=TYPE`")
 	flags.BoolVar(&o.AllText, "all-text", false, "with --create: infer nothing, and make the columns text")
 	flags.StringArrayVar(&j.maps, "map", nil, "rename a column, as `HEADING=COLUMN`, or skip it, as HEADING=")
+	flags.StringArrayVar(&j.aliases, "alias", nil, "like --map, for a `HEADING=COLUMN` that need not occur")
 	flags.BoolVar(&o.Replace, "replace", false, "delete the table's rows first")
 	flags.StringSliceVar(&o.Upsert, "upsert", nil, "update the rows that have the same `KEY`, one or more columns, and insert the rest")
 	flags.StringVar(&j.rejectsName, "rejects", "", "write rows with bad values to `FILE`, and load the others")
 	flags.BoolVar(&o.DryRun, "dry-run", false, "show how the file is read and check every row, but write nothing")
+	flags.BoolVar(&o.CheckConstraints, "check-constraints", false, "treat rows that break a constraint as rows with bad values")
+	flags.BoolVar(&o.SkipUnchanged, "skip-unchanged", false, "with --upsert: write only the rows that differ")
 
-	flags.StringVar(&j.format, "format", "", "xlsx, csv, tsv, json or jsonl (default: told from the content)")
+	registerFence(flags, &j.scopes, &o.Only, &j.lookups)
+	flags.BoolVar(&o.IgnoreUnknown, "ignore-unknown", false, "skip headings that match no column, or one that --only leaves out")
+	flags.StringArrayVar(&j.sets, "set", nil, "give a column one value in every row, as `COLUMN=VALUE`")
+	flags.StringVar(&o.SourceColumn, "source-column", "", "put the name of each row's file and sheet in `COLUMN`")
+	flags.BoolVar(&o.BlankIsDefault, "blank-is-default", false, "give a blank cell its column's default")
+
+	flags.StringVar(&j.format, "format", "", "one of "+strings.Join(formatNames(format.Descriptor.CanRead), ", ")+" (default: told from the content)")
 	flags.StringVar(&o.Encoding, "encoding", "", "the `NAME` of the text's encoding, such as windows-1252 (default: UTF-8, or a byte order mark's)")
 	flags.StringVar(&j.delimiter, "delimiter", "", "CSV: the `CHARACTER` between fields, or 'tab'")
 	flags.BoolVar(&o.NoHeader, "no-header", false, "the first row is data; match columns by position")
 	flags.IntVar(&o.HeaderRow, "header-row", 0, "the header is in row or line `N`")
-	flags.StringVar(&o.Sheet, "sheet", "", "xlsx: read the sheet with this `NAME`, or position from 1; JSON: the array under this key")
+	flags.Func("sheet", "read the sheet with this `NAME`, or position from 1; may be repeated. In JSON, the array under this key", func(name string) error {
+		j.sheets = append(j.sheets, name)
+		return nil
+	})
+	flags.BoolVar(&o.AllSheets, "all-sheets", false, "read every sheet that is visible and not empty")
+	flags.BoolVar(&o.SkipTotals, "skip-totals", false, "leave out rows of totals, and notes below the table")
 	flags.StringVar(&o.Range, "range", "", "read only these `CELLS`, header included, such as B3:F200 or B3:F")
-	flags.BoolVar(&o.FillMerged, "fill-merged", false, "xlsx: repeat a merged cell's value in every cell that it covers")
+	flags.BoolVar(&o.FillMerged, "fill-merged", false, "repeat a merged cell's value in every cell that it covers")
 	flags.BoolVar(&o.PadRows, "pad-rows", false, "CSV: fill rows that have too few fields with NULL")
 	flags.BoolVar(&o.KeepSpaces, "keep-spaces", false, "CSV: keep the space after each delimiter in a file such as 'a, b'")
+	flags.BoolVar(&o.BackslashEscapes, "backslash-escapes", false, `CSV: read \" in a quoted field as a quote`)
 	flags.StringVar((*string)(&o.BlankRows), "blank-rows", "", "what to do with rows in which every cell is empty: `keep|skip`")
 
 	flags.StringArrayVar(&o.Null, "null", nil, "`TEXT` that means NULL, such as NA; may be repeated. An empty CSV field is then empty text, unless '' is given too")
@@ -70,18 +88,11 @@ func (j *importJob) parse() (err error) {
 	case o.Replace && len(o.Upsert) > 0:
 		return errors.New("use --replace or --upsert, not both")
 	}
-	for i, key := range o.Upsert {
-		o.Upsert[i] = strings.TrimSpace(key)
+	o.Upsert, o.Only, o.Formats = trimAll(o.Upsert), trimAll(o.Only), moreFormats()
+	if o.Sheets = slices.Compact(j.sheets); len(o.Sheets) == 1 {
+		o.Sheet, o.Sheets = o.Sheets[0], nil
 	}
-	if o.Map, err = parsePairs("--map", j.maps); err != nil {
-		return err
-	}
-	for heading, column := range o.Map {
-		if column == "-" {
-			o.Map[heading] = ""
-		}
-	}
-	if o.Types, err = parsePairs("--type", j.types); err != nil {
+	if err := j.parsePairs(); err != nil {
 		return err
 	}
 	if o.Delimiter, err = parseDelimiter(j.delimiter); err != nil {
@@ -97,7 +108,33 @@ func (j *importJob) parse() (err error) {
 		return fmt.Errorf("--decimal takes . or , and not %q", j.decimal)
 	}
 	if j.format != "" {
-		o.Format, err = decant.ParseFormat(strings.TrimSuffix(j.format, ".gz"))
+		descriptor, err := describeFormat(strings.TrimSuffix(j.format, ".gz"))
+		o.Format = decant.Format(descriptor.Name())
+		return err
 	}
+	return nil
+}
+
+// parsePairs reads the flags that take NAME=VALUE.
+func (j *importJob) parsePairs() (err error) {
+	o := &j.opts
+	for _, flag := range []struct {
+		name      string
+		arguments []string
+		pairs     *map[string]string
+	}{{"--map", j.maps, &o.Map}, {"--alias", j.aliases, &o.Aliases}, {"--type", j.types, &o.Types}, {"--set", j.sets, &o.Set}} {
+		if *flag.pairs, err = parsePairs(flag.name, flag.arguments); err != nil {
+			return err
+		}
+	}
+	for heading, column := range o.Map {
+		if column == "-" {
+			o.Map[heading] = ""
+		}
+	}
+	if o.Scope, err = parseScope(j.scopes); err != nil {
+		return err
+	}
+	o.Lookups, err = parseLookups(j.lookups)
 	return err
 }

@@ -21,6 +21,9 @@ const previewWidth = 40
 // printDryRun prints as much as was found out, which after an error may be little.
 func printDryRun(w io.Writer, s *decant.ImportSummary) error {
 	var out bytes.Buffer
+	if len(s.Inputs) > 1 {
+		out.WriteString(fmt.Sprintf("first of %d: %s\n", len(s.Inputs), s.Inputs[0].Name))
+	}
 	for _, line := range s.Detected {
 		out.WriteString(line + "\n")
 	}
@@ -86,7 +89,11 @@ func (j *importJob) summarise(cmd *cobra.Command, s *decant.ImportSummary, took 
 		cmd.PrintErrf("Dry run: %s would be imported into %s. Nothing was written.\n", counted(s.Rows, "row"), j.table)
 		return
 	}
-	cmd.PrintErrf("Read %s as %s.\n", j.opts.Name, strings.Join(s.Detected, "; "))
+	if len(s.Inputs) == 1 {
+		cmd.PrintErrf("Read %s as %s.\n", s.Inputs[0].Name, strings.Join(s.Detected, "; "))
+	} else {
+		cmd.PrintErrf("Read %d files and sheets, from %s to %s.\n", len(s.Inputs), s.Inputs[0].Name, s.Inputs[len(s.Inputs)-1].Name)
+	}
 	if s.Definition != "" {
 		cmd.PrintErrln(s.Definition)
 	}
@@ -96,8 +103,12 @@ func (j *importJob) summarise(cmd *cobra.Command, s *decant.ImportSummary, took 
 		line += fmt.Sprintf(": %s inserted, %s updated", humanize.Comma(s.Inserted), humanize.Comma(s.Updated))
 	case j.opts.Replace:
 		line += ", in place of " + counted(s.Deleted, "row")
-	case s.Inserted != s.Rows:
-		line += ", of which the table's triggers let in " + humanize.Comma(s.Inserted)
+	}
+	if s.Unchanged > 0 {
+		line += ", " + humanize.Comma(s.Unchanged) + " unchanged"
+	}
+	if s.Skipped > 0 {
+		line += ", of which the table's triggers let in " + humanize.Comma(s.Rows-s.Skipped)
 	}
 	cmd.PrintErrln(line + ".")
 }

@@ -6,132 +6,166 @@ import (
 	"io"
 	"regexp"
 	"strconv"
-	"sync"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/decant-db/decant/internal/pg/pgencode"
-	"github.com/decant-db/decant/internal/pg/pgsession"
-	"github.com/decant-db/decant/pool/bytepool"
 )
 
-// Rows are what [Plan.Load] sends. Their methods are called one at a time, but
-// not all from one goroutine.
-type Rows interface {
-	// Append appends the next row with [Plan.AppendRow], or returns io.EOF.
-	Append(dst []byte) ([]byte, error)
-	// Interrupt makes a call of Append that is waiting for input return. It
-	// alone may be called at any time, and no row is asked for after it.
-	Interrupt()
-	// Number returns the number of the nth row that was appended, from 1.
-	Number(nth int64) (int64, error)
-	// Position names a row by its number, as in "line 7".
-	Position(number int64) string
+// A copySink sends a part's rows to a table by COPY. pgconn wants to pull the
+// data, so it runs on a goroutine of its own and pulls from a pipe, while the
+// caller's goroutine makes the rows.
+type copySink struct {
+	part *part
+	into *Table
+	// taken is increased by the rows that the server takes.
+	taken *int64
+
+	pipe    *io.PipeWriter // nil between statements
+	done    chan copyOutcome
+	traced  func(copyOutcome)
+	started bool
+	// before counts the rows of earlier statements.
+	before int64
 }
 
-// copyRows runs COPY into the columns of a table, and returns how many rows
-// the server took.
-func (p *Plan) copyRows(s *pgsession.Session, into pgx.Identifier, relname string, columns []string, rows Rows) (int64, error) {
-	if err := s.Err(); err != nil {
-		return 0, err
-	}
-	ctx := s.Context()
-	tracer, traced := s.Conn.Config().Tracer.(pgx.CopyFromTracer)
-	if traced {
-		ctx = tracer.TraceCopyFromStart(ctx, s.Conn, pgx.TraceCopyFromStartData{TableName: into, ColumnNames: columns})
-	}
-
-	sql := fmt.Sprintf("COPY %s (%s) FROM STDIN", into.Sanitize(), quoteAll("", columns))
-	stream := &stream{rows: rows, stopped: s.Err, pooled: bytepool.Get(2 * chunkSize)}
-	stream.buf = stream.pooled[:0]
-	if !p.text {
-		sql += " (FORMAT binary)"
-		stream.buf, stream.trailer = append(stream.buf, pgencode.BinaryHeader...), pgencode.BinaryTrailer
-	}
-	tag, err := s.Conn.PgConn().CopyFrom(ctx, stream, sql)
-	if s.Conn.IsClosed() {
-		rows.Interrupt()
-	}
-	streamErr := stream.close()
-	if traced {
-		tracer.TraceCopyFromEnd(ctx, s.Conn, pgx.TraceCopyFromEndData{CommandTag: tag, Err: err})
-	}
-
-	switch {
-	case err == nil:
-		return tag.RowsAffected(), nil
-	case s.Err() != nil || s.Conn.IsClosed():
-		return 0, s.Explain(err)
-	case streamErr != nil:
-		return 0, streamErr
-	}
-	rowErr, ok := rowError(err)
-	if !ok {
-		return 0, err
-	}
-	// The context reads "COPY orders, line 7", in the server's language.
-	if match := regexp.MustCompile(`(?m)^COPY ` + regexp.QuoteMeta(relname) + `, \D*(\d+)`).FindStringSubmatch(rowErr.Err.Where); match != nil {
-		nth, _ := strconv.ParseInt(match[1], 10, 64)
-		if number, err := rows.Number(nth); err == nil {
-			rowErr.Position = rows.Position(number)
-		}
-	}
-	return 0, rowErr
-}
-
-// chunkSize is about what pgconn asks for at a time.
-const chunkSize = 64 << 10
-
-// A stream is the data of a COPY. pgconn reads it on a goroutine of its own,
-// which outlives CopyFrom if the connection breaks; hence the lock.
-type stream struct {
-	mu      sync.Mutex
-	rows    Rows
-	stopped func() error
-	trailer string
-	pooled  []byte
-	buf     []byte
-	sent    int // how much of buf
-	err     error
+type copyOutcome struct {
+	tag      pgconn.CommandTag
+	err      error
+	panicked any
 }
 
 // errAbandoned is all that the server's log gets of an error, which may quote data.
 var errAbandoned = errors.New("abandoned by the client")
 
-func (s *stream) Read(p []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.err == nil && len(s.buf)-s.sent < len(p) {
-		s.buf, s.sent = append(s.buf[:0], s.buf[s.sent:]...), 0
-		for s.err = s.stopped(); s.err == nil && len(s.buf) < len(p); {
-			s.buf, s.err = s.rows.Append(s.buf)
-		}
-		if s.ended() {
-			s.buf = append(s.buf, s.trailer...)
+func (c *copySink) start() error {
+	l, e := c.part.load, &c.part.encoder
+	if err := l.Err(); err != nil {
+		return err
+	}
+	ctx := l.Context()
+	c.traced = func(copyOutcome) {}
+	if tracer, ok := l.Conn.Config().Tracer.(pgx.CopyFromTracer); ok {
+		ctx = tracer.TraceCopyFromStart(ctx, l.Conn, pgx.TraceCopyFromStartData{TableName: c.into.Name, ColumnNames: e.columns})
+		c.traced = func(o copyOutcome) {
+			tracer.TraceCopyFromEnd(ctx, l.Conn, pgx.TraceCopyFromEndData{CommandTag: o.tag, Err: o.err})
 		}
 	}
-	switch {
-	case s.err != nil && !s.ended():
-		return 0, errAbandoned
-	case s.sent == len(s.buf):
-		return 0, io.EOF
+	sql := fmt.Sprintf("COPY %s (%s) FROM STDIN", c.into.sql(), join(e.columns, ", ", quote))
+	if !e.isText {
+		sql += " (FORMAT binary)"
 	}
-	n := copy(p, s.buf[s.sent:])
-	s.sent += n
-	return n, nil
+
+	data, pipe := io.Pipe()
+	done := make(chan copyOutcome, 1)
+	c.pipe, c.done, c.started = pipe, done, true
+	go func() {
+		var o copyOutcome
+		defer func() {
+			o.panicked = recover() // from the caller's handler of notices
+			_ = data.Close()
+			done <- o
+		}()
+		if o.tag, o.err = l.Conn.PgConn().CopyFrom(ctx, data, sql); l.Conn.IsClosed() {
+			l.interrupt()
+		}
+	}()
+	if e.isText {
+		return nil
+	}
+	return c.write([]byte(pgencode.BinaryHeader))
 }
 
-// ended reports whether the rows ended well. An error that wraps io.EOF is not that.
-func (s *stream) ended() bool { return s.err == io.EOF }
-
-// close returns the error of the rows, which are not touched again.
-func (s *stream) close() (err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if !s.ended() {
-		err = s.err
+func (c *copySink) write(rows []byte) error {
+	if len(rows) == 0 {
+		return nil
 	}
-	bytepool.Put(s.pooled)
-	s.pooled, s.buf, s.err = nil, nil, errAbandoned
+	if c.pipe == nil {
+		if err := c.start(); err != nil {
+			return err
+		}
+	}
+	if _, err := c.pipe.Write(rows); err != nil { // the statement has failed
+		return c.explain(c.wait(errAbandoned).err)
+	}
+	return nil
+}
+
+// pause ends the statement, unless the table needs its rows in one.
+func (c *copySink) pause() error {
+	if c.pipe == nil || c.into.needsOneCopy {
+		return nil
+	}
+	return c.close()
+}
+
+func (c *copySink) close() error {
+	if !c.started { // with no rows, the server still checks the role's rights
+		if err := c.start(); err != nil {
+			return err
+		}
+	}
+	if c.pipe == nil {
+		return nil
+	}
+	if !c.part.encoder.isText {
+		if err := c.write([]byte(pgencode.BinaryTrailer)); err != nil {
+			return err
+		}
+	}
+	outcome := c.wait(nil)
+	if outcome.err != nil {
+		return c.explain(outcome.err)
+	}
+	*c.taken += outcome.tag.RowsAffected()
+	c.before = c.part.sent
+	return nil
+}
+
+func (c *copySink) abort() {
+	if c.pipe != nil {
+		c.wait(errAbandoned)
+	}
+}
+
+// wait ends the data with an error, or with none, and waits for the statement.
+func (c *copySink) wait(reason error) copyOutcome {
+	_ = c.pipe.CloseWithError(reason)
+	c.pipe = nil
+	outcome := <-c.done
+	if outcome.panicked != nil {
+		panic(outcome.panicked)
+	}
+	c.traced(outcome)
+	return outcome
+}
+
+// explainInterruption returns err, which ended a pass, unless the loss of the
+// connection is what caused it.
+func explainInterruption(out sink, err error) error {
+	if c, ok := out.(*copySink); ok && c.pipe != nil {
+		l := c.part.load
+		if outcome := c.wait(errAbandoned); outcome.err != nil && l.Conn.IsClosed() {
+			return l.Explain(outcome.err)
+		}
+	}
 	return err
+}
+
+// explain names the row that the server refused.
+func (c *copySink) explain(err error) error {
+	l := c.part.load
+	rowErr, ok := rowError(err)
+	if !ok || l.Err() != nil || l.Conn.IsClosed() {
+		return l.Explain(err)
+	}
+	// The context reads "COPY orders, line 7", in the server's language.
+	if match := regexp.MustCompile(`(?m)^COPY ` + regexp.QuoteMeta(c.into.relname) + `, \D*(\d+)`).FindStringSubmatch(rowErr.Err.Where); match != nil {
+		nth, _ := strconv.ParseInt(match[1], 10, 64)
+		if id, err := c.part.nthGoodRow(c.before + nth); err == nil {
+			rowErr.Position = l.position(id)
+		}
+	}
+	return rowErr
 }

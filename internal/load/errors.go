@@ -2,23 +2,14 @@ package load
 
 import (
 	"errors"
-	"fmt"
+	"net"
+	"slices"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/decant-db/decant/internal/diag"
+	"github.com/decant-db/decant/internal/pg/pgsession"
 )
-
-// A RefusalError says why the rows cannot go into the table as asked.
-type RefusalError struct{ Err error }
-
-func (e *RefusalError) Error() string { return e.Err.Error() }
-
-func (e *RefusalError) Unwrap() error { return e.Err }
-
-// Refuse formats a [RefusalError].
-func Refuse(format string, args ...any) error { return &RefusalError{fmt.Errorf(format, args...)} }
-
-// ErrNoTable is wrapped by the error of [Open] when the table does not exist.
-var ErrNoTable = errors.New("no such table")
 
 // A RowError is the server's refusal of a row.
 type RowError struct {
@@ -52,4 +43,36 @@ func rowError(err error) (*RowError, bool) {
 		return nil, false
 	}
 	return &RowError{Err: pgErr}, true
+}
+
+// badFile formats an error about an input as a whole.
+func badFile(code diag.Code, format string, args ...any) error {
+	return diag.WithKind(diag.ErrBadFile, code.Errorf(format, args...))
+}
+
+// An outsideError came from an input or from the writer of rejects. It is not
+// the database's, even if it came from another database.
+type outsideError struct{ error }
+
+func (e outsideError) Unwrap() error { return e.error }
+
+var kinds = []error{diag.ErrOption, diag.ErrBadFile, diag.ErrNoTable, diag.ErrRefused, diag.ErrConnection}
+
+// withKind gives an error from the database its kind.
+func withKind(err error) error {
+	_, outside := errors.AsType[outsideError](err)
+	if outside || slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) }) {
+		return err
+	}
+	_, unreached := errors.AsType[*pgconn.ConnectError](err)
+	_, network := errors.AsType[*net.OpError](err)
+	_, refused := errors.AsType[*pgconn.PgError](err)
+	switch {
+	case unreached, network, errors.Is(err, pgsession.ErrLost), errors.Is(err, pgconn.ErrConnClosed):
+		return diag.WithKind(diag.ErrConnection, err)
+	case refused:
+		return diag.WithKind(diag.ErrRefused, err)
+	default:
+		return err
+	}
 }

@@ -1,7 +1,6 @@
 package load
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -44,22 +43,9 @@ func (t *Table) Match(headings []string) []*Column {
 // Find returns the column that a name stands for, as [Table.Match] would, or nil.
 func (t *Table) Find(name string) *Column { return t.Match([]string{name})[0] }
 
-// SetKey marks the fields of the named columns as an upsert's key.
-func (t *Table) SetKey(fields []Field, names []string) error {
-	for _, name := range names {
-		column := t.Find(name)
-		i := slices.IndexFunc(fields, func(f Field) bool { return f.Column == column })
-		if i < 0 {
-			return fmt.Errorf("the upsert's key %q is not a column that both the rows and the table have", name)
-		}
-		fields[i].Key = true
-	}
-	return nil
-}
-
-// Recognizer returns a function that reports whether a heading could name one
+// recognizer returns a function that reports whether a heading could name one
 // of the table's columns.
-func (t *Table) Recognizer() func(heading string) bool {
+func (t *Table) recognizer() func(heading string) bool {
 	known := map[string]bool{}
 	for _, c := range t.Columns {
 		known[c.Name], known[letters(c.Name)] = true, true
@@ -70,24 +56,15 @@ func (t *Table) Recognizer() func(heading string) bool {
 
 func letters(name string) string { return strings.ReplaceAll(infer.Words(name), "_", "") }
 
-// ColumnList returns the names of the columns that can be written, for a message.
-func (t *Table) ColumnList() string {
-	var names []string
-	for _, c := range t.Columns {
-		if !c.Generated {
-			names = append(names, c.Name)
-		}
+// findHeading returns the index of the heading that a user means by name, or -1.
+func findHeading(headings []string, name string) int {
+	if i := slices.Index(headings, name); i >= 0 || infer.Words(name) == "" {
+		return i
 	}
-	return strings.Join(names, ", ")
+	return slices.Index(infer.Names(headings), infer.Names([]string{name})[0])
 }
 
-// Missing returns a column that every new row needs and no field gives, or nil.
-func (p *Plan) Missing() *Column {
-	for i := range p.Table.Columns {
-		c := &p.Table.Columns[i]
-		if c.Required && !slices.ContainsFunc(p.Fields, func(f Field) bool { return f.Column == c }) {
-			return c
-		}
-	}
-	return nil
+// columnNames lists columns for a message.
+func columnNames(columns []*Column) string {
+	return join(columns, ", ", func(c *Column) string { return c.Name })
 }

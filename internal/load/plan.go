@@ -1,137 +1,125 @@
 package load
 
 import (
-	"encoding/binary"
 	"errors"
-	"slices"
-	"strconv"
 
-	"github.com/decant-db/decant/internal/pg/pgencode"
-	"github.com/decant-db/decant/internal/value/interpret"
-	"github.com/decant-db/decant/table"
+	"github.com/decant-db/decant/internal/diag"
 )
 
-// A Field joins a cell of each row to a column.
-type Field struct {
-	// Source is the index of the cell.
-	Source int
-	Column *Column
-	// Key makes the column part of an upsert's key.
-	Key bool
-
-	// Reader reads the cells as the column's kind. NewPlan sets it.
-	Reader  *interpret.Column
-	encoder pgencode.Encoder
-	errNull error
-}
-
-// A Fault is a cell that cannot go into its column.
-type Fault struct {
-	Field *Field
-	Err   error
-}
-
-// A Plan turns rows into a table's. It is for one goroutine at a time.
-type Plan struct {
-	Table  *Table
-	Fields []Field
-
-	text   bool // a field cannot be sent in binary
-	upsert bool
-	staged bool
-	faults []Fault
-}
-
-var (
-	errNull    = errors.New("the column does not allow NULL")
-	errNullKey = errors.New("the key of an upsert cannot be NULL")
-)
-
-// NewPlan returns the plan for the fields, whose cells are read with opts.
-func NewPlan(t *Table, fields []Field, opts interpret.Options) *Plan {
-	p := &Plan{Table: t, Fields: fields}
-	for i := range fields {
-		f := &fields[i]
-		f.encoder = pgencode.For(f.Column.Type)
-		f.Reader = interpret.NewColumn(f.encoder.Kind, opts)
-		if f.Key {
-			f.errNull = errNullKey
-		} else if f.Column.NotNull {
-			f.errNull = errNull
-		}
-		// Without the zone's rules, the server must place times that have no offset.
-		p.text = p.text || !f.encoder.Binary || f.encoder.Kind == table.KindTimestampTZ && opts.Zone == nil
-		p.upsert = p.upsert || f.Key
-	}
-	p.staged = p.upsert || t.refusesCopy
-	return p
-}
-
-// NeedsServer reports whether some values can be judged by the server alone.
-func (p *Plan) NeedsServer() bool {
-	return slices.ContainsFunc(p.Fields, func(f Field) bool { return !f.encoder.Binary })
-}
-
-// AppendRow appends a row for COPY. Its number is what errors call it by. If
-// cells are at fault, it appends nothing, and lends them until the next call.
-func (p *Plan) AppendRow(dst []byte, row table.Row, number int64) ([]byte, []Fault) {
-	start := len(dst)
-	dst = p.beginRow(dst, number)
-	p.faults = p.faults[:0]
-	for i := range p.Fields {
-		f := &p.Fields[i]
-		v, err := f.Reader.Read(row[f.Source])
-		switch {
-		case err != nil:
-		case f.errNull != nil && f.encoder.IsNull(v):
-			err = f.errNull
-		case p.text:
-			dst, err = f.encoder.AppendText(dst, v)
-			dst = append(dst, '\t')
-		default:
-			dst, err = f.encoder.AppendBinary(dst, v)
-		}
-		if err != nil {
-			p.faults = append(p.faults, Fault{f, err})
+// plan does all that comes before the table is written. A plain append has
+// nothing to do here but get ready.
+func (l *Load) plan() error {
+	if l.opts.Replace {
+		if err := l.checkReplace(); err != nil {
+			return err
 		}
 	}
-	if len(p.faults) > 0 {
-		return dst[:start], p.faults
+	if l.needsStage() {
+		if err := l.createStage(); err != nil {
+			return err
+		}
 	}
-	if p.text {
-		dst[len(dst)-1] = '\n'
+	for _, p := range l.parts {
+		if err := p.prepare(); err != nil {
+			return err
+		}
 	}
-	return dst, nil
-}
+	// The server reads the dates in arrays and ranges.
+	if order := l.opts.Values.Order; order != 0 && !l.opts.Values.FullYears && l.needsVetting() {
+		if err := l.Exec("SET LOCAL DateStyle = 'ISO, " + order.String() + "'"); err != nil {
+			return err
+		}
+	}
+	if err := l.openRejects(); err != nil {
+		return err
+	}
+	if l.opts.findsEveryProblem() {
+		if err := l.vet(); err != nil {
+			return err
+		}
+	}
 
-// beginRow appends what precedes the fields. A staged row leads with its number.
-func (p *Plan) beginRow(dst []byte, number int64) []byte {
 	switch {
-	case p.text && p.staged:
-		return append(strconv.AppendInt(dst, number, 10), '\t')
-	case p.text:
-		return dst
-	case p.staged:
-		dst = binary.BigEndian.AppendUint16(dst, uint16(len(p.Fields)+1))
-		return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint32(dst, 8), uint64(number))
+	case l.stage != nil:
+		return l.stageAndCheck()
+	case l.opts.DryRun:
+		return l.reportAll()
+	case l.opts.Replace: // the table is not to be locked while the input is awaited
+		return l.reportAll()
 	default:
-		return binary.BigEndian.AppendUint16(dst, uint16(len(p.Fields)))
+		return nil
 	}
 }
 
-// Settle tells the fields that they have seen every value; see interpret.Settle.
-func (p *Plan) Settle(commasLikely bool) {
-	readers := make([]*interpret.Column, len(p.Fields))
-	for i := range p.Fields {
-		readers[i] = p.Fields[i].Reader
+func (l *Load) needsStage() bool {
+	switch o := &l.opts; {
+	case l.Session == nil:
+		return false
+	case o.checksRows():
+		return true
+	case o.DryRun:
+		return false
+	default:
+		return l.table.refusesCopy() || o.BlankIsDefault || o.Replace && l.stagesReplace()
 	}
-	interpret.Settle(readers, commasLikely)
 }
 
-func (p *Plan) columnNames() []string {
-	names := make([]string, len(p.Fields))
-	for i := range p.Fields {
-		names[i] = p.Fields[i].Column.Name
+// stagesReplace reports whether a plain replace goes through a stage. If not,
+// the input is read to its end, and then again for COPY. Rules would act on the
+// stage's INSERT, and COPY passes them by.
+func (l *Load) stagesReplace() bool {
+	t := l.table
+	return t != nil && l.result.Definition == "" && l.mayStage && !t.hasRules && len(t.Columns) < maxColumns-1
+}
+
+// stageAndCheck leaves the stage with only the rows that are to be written.
+func (l *Load) stageAndCheck() error {
+	// If every problem is wanted, they are reported after the checks, all in order.
+	ps := &pass{Load: l, reports: !l.opts.findsEveryProblem()}
+	if err := l.send(ps, l.stage.sinkFor); err != nil {
+		return err
 	}
-	return names
+	l.stage.rows = ps.good
+	err := l.stage.check()
+	l.unreported = len(l.findings.all) > 0 || ps.bad > 0 && !ps.reports
+	switch {
+	case errors.Is(err, diag.ErrBadFile) && l.unreported && l.rejects == nil: // bad values come first
+		return l.reportAll()
+	case err != nil:
+		return err
+	case l.rejects != nil && l.opts.CheckConstraints && !l.opts.DryRun: // writing may find more
+		return nil
+	default:
+		return l.reportRest()
+	}
+}
+
+// reportRest reports the bad rows of a staged load, if that is still to do.
+func (l *Load) reportRest() error {
+	if !l.unreported {
+		return nil
+	}
+	l.unreported = false
+	if err := l.reportAll(); err != nil {
+		return err
+	}
+	if l.result.Rows != l.stage.rows+l.stage.unchanged {
+		return l.parts[0].changed()
+	}
+	return nil
+}
+
+// send runs a pass into COPY. The server stops at the first value that it
+// refuses, so if the values were not vetted before, they are after a failure.
+func (l *Load) send(ps *pass, sinkFor func(*part) sink) error {
+	if l.vetted || !l.needsVetting() {
+		return ps.run(sinkFor)
+	}
+	err := l.attempt(func() error { return ps.run(sinkFor) })
+	_, refused := errors.AsType[*RowError](err)
+	_, bad := errors.AsType[*ProblemsError](err)
+	if (refused || bad) && l.vet() == nil && len(l.findings.all) > 0 {
+		return l.reportAll()
+	}
+	return err
 }

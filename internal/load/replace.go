@@ -1,42 +1,16 @@
 package load
 
 import (
-	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/jackc/pgerrcode"
-	"github.com/jackc/pgx/v5"
 
-	"github.com/decant-db/decant/internal/pg/pgsession"
+	"github.com/decant-db/decant/internal/diag"
 )
 
-// deleteAll does not TRUNCATE, which shows a concurrent reader an empty table
-// and ignores row-level security.
-func (t *Table) deleteAll(s *pgsession.Session) (int64, error) {
-	n, err := exec(s, "DELETE FROM "+t.Name.Sanitize())
-	if rowErr, ok := rowError(err); ok && rowErr.Err.Code == pgerrcode.ForeignKeyViolation {
-		return 0, Refuse("cannot replace the rows of %s, as others refer to them; use --upsert: %w", t, rowErr)
-	}
-	return n, err
-}
-
-// CheckReplace returns an error if deleting the table's rows would change others.
-func (t *Table) CheckReplace(s *pgsession.Session) error {
-	var constraint, other, action string
-	err := queryRow(s, cascadeQuery, t.oid, t.refusesCopy).Scan(&constraint, &other, &action)
-	switch {
-	case errors.Is(err, pgx.ErrNoRows):
-		return nil
-	case err != nil:
-		return s.Explain(err)
-	}
-	return Refuse("cannot replace the rows of %s: foreign key %q is ON DELETE %s, so that would change %s too; use --upsert",
-		t, constraint, action, other)
-}
-
-// cascadeQuery looks at the table, its partitions and children, and what a view
-// reads. A key among those does no harm if all their rows go, which is not so
-// ($2) through a view or under row-level security.
-const cascadeQuery = `
+// emptiedTables is SQL for the table $1, its partitions and children, and what a view reads.
+const emptiedTables = `
 WITH RECURSIVE emptied (oid) AS (
 	SELECT $1::oid
 	UNION
@@ -46,10 +20,104 @@ WITH RECURSIVE emptied (oid) AS (
 		SELECT refobjid FROM pg_rewrite JOIN pg_depend ON classid = 'pg_rewrite'::regclass AND objid = pg_rewrite.oid
 		WHERE ev_class = emptied.oid AND refclassid = 'pg_class'::regclass
 	) next (oid)
-)
+)`
+
+// cascadeQuery finds a foreign key that would carry a deletion on. One among the
+// emptied tables does no harm if all their rows go, which $2 denies.
+const cascadeQuery = emptiedTables + `
 SELECT conname, conrelid::regclass::text,
 	CASE confdeltype WHEN 'c' THEN 'CASCADE' WHEN 'n' THEN 'SET NULL' ELSE 'SET DEFAULT' END
 FROM pg_constraint
-WHERE contype = 'f' AND confdeltype IN ('c', 'n', 'd') AND confrelid IN (TABLE emptied)
+WHERE contype = 'f' AND confdeltype IN ('c', 'n', 'd') AND confrelid IN (TABLE emptied) AND ` + enforced + `
 	AND ($2::bool OR conrelid NOT IN (TABLE emptied))
 ORDER BY conparentid, conname LIMIT 1`
+
+// checkReplace refuses a replace that would change other tables, or leave old rows.
+func (l *Load) checkReplace() error {
+	for _, p := range l.parts {
+		if d := p.in.Detected(); d.Pipe && !d.EndMark {
+			p.warn(codeNoEndMark.Warnf("%s has no end mark, so if the program that writes to the pipe fails, the rows so far replace the table's; "+
+				"send it through gzip, which shows a cut", d.Format))
+		}
+	}
+	t := l.table
+	if t.oid == 0 {
+		return nil
+	}
+	var constraint, other, action string
+	found, err := l.scan(emptiedTables+" SELECT oid::regclass::text FROM pg_class WHERE relkind = 'f' AND oid IN (TABLE emptied) LIMIT 1", []any{t.oid}, &other)
+	if found {
+		return diag.Refusedf("cannot replace the rows of %s: %s is a foreign table, so there is no telling what a deletion would cascade to; "+
+			"import on its own server, or use `Upsert`", t, other)
+	}
+	if err == nil {
+		found, err = l.scan(cascadeQuery, []any{t.oid, t.refusesCopy() || len(l.opts.Scope) > 0}, &constraint, &other, &action)
+	}
+	if found {
+		return diag.Refusedf("cannot replace the rows of %s: foreign key %q is ON DELETE %s, so that would change %s too; use `Upsert`", t, constraint, action, other)
+	}
+	if err != nil || !t.rowSecurity {
+		return err
+	}
+
+	permits, err := l.permits(forDelete)
+	if err != nil {
+		return err
+	}
+	alias := quote(t.relname)
+	return l.ifPermitted(func() error {
+		return l.refuseSurvivors(fmt.Sprintf("%s AS %s WHERE %s AND (%s) IS NOT TRUE", t.sql(), alias, l.inScope(alias), permits))
+	})
+}
+
+// refuseSurvivors returns an error if a FROM clause has any rows.
+func (l *Load) refuseSurvivors(from string) error {
+	var survivors int64
+	if _, err := l.scan("SELECT count(*) FROM "+from, nil, &survivors); err != nil || survivors == 0 {
+		return err
+	}
+	return diag.Refusedf("cannot replace the rows of %s: a policy or a trigger keeps this role from deleting %d of those that it can see, "+
+		"which would stay beside the new ones; `Scope` limits the import to the rows that are its own", l.table, survivors)
+}
+
+// deleteAll does not TRUNCATE, which shows a concurrent reader an empty table
+// and ignores row-level security.
+func (l *Load) deleteAll() (int64, error) {
+	t := l.table
+	rows := t.sql() + " AS t WHERE " + l.inScope("t")
+	// Rows that others add meanwhile did not survive, so they are counted first.
+	var visible int64
+	if t.refusesCopy() || t.mayDropRows {
+		if err := l.ifPermitted(func() error { _, err := l.scan("SELECT count(*) FROM "+rows, nil, &visible); return err }); err != nil {
+			return 0, err
+		}
+	}
+	deleted, err := l.count("DELETE FROM " + rows)
+	if rowErr, ok := rowError(err); ok && (rowErr.Err.Code == pgerrcode.ForeignKeyViolation || rowErr.Err.Code == pgerrcode.RestrictViolation) {
+		return 0, diag.Refusedf("cannot replace the rows of %s, as others refer to them; use `Upsert`: %w", t, rowErr)
+	}
+	if err == nil && deleted < visible {
+		err = l.refuseSurvivors(rows)
+	}
+	return deleted, err
+}
+
+// emptyForCopy locks and empties the table for a replace that has no stage.
+func (l *Load) emptyForCopy() (int64, error) {
+	locked, err := l.lockTable()
+	if err == nil && !locked {
+		err = l.excludeOtherLoads()
+	}
+	if err != nil {
+		return 0, err
+	}
+	// Binary COPY trusts the types to be as they were described.
+	now, err := l.describe(l.name)
+	if err != nil {
+		return 0, err
+	}
+	if !slices.EqualFunc(now.Columns, l.table.Columns, func(a, b Column) bool { return a.Name == b.Name && a.TypeName == b.TypeName }) {
+		return 0, diag.Refusedf("the columns of %s were altered during the import; run it again", l.table)
+	}
+	return l.deleteAll()
+}

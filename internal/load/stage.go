@@ -1,175 +1,219 @@
 package load
 
 import (
-	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
-
-	"github.com/decant-db/decant/internal/pg/pgsession"
 )
 
-// A stage is a temporary table with the plan's columns, and each row's number.
-type stage struct {
-	*Plan
-	session *pgsession.Session
-	number  string // the name of that column, quoted
-}
-
+// The stage's own columns, and the alias that every query gives it.
 const (
-	stageName = "decant_stage"
-	stageSQL  = "pg_temp." + stageName
+	rowColumn   = "decant_row"
+	shapeColumn = "decant_shape"
+	stageAlias  = "decant_s"
+	stagedRow   = stageAlias + "." + rowColumn
 )
 
-// CheckKeys returns the error that an upsert would for a repeated key. It leaves
-// the table alone, and the session fit only to be rolled back.
-func (p *Plan) CheckKeys(s *pgsession.Session, rows Rows) error {
-	_, err := p.stage(s, rows)
-	return err
+// A stage holds the good rows on the server, where they can be compared with the
+// table's. Its columns have plain types, so that it refuses nothing for a
+// domain's sake, and are named by their place in the table.
+type stage struct {
+	*Load
+	// columns are those of the table that any part fills.
+	columns []*Column
+	// hasShapes says that the rows differ in shape, so each has its shape's number.
+	hasShapes bool
+	// inSetting says that there is no temporary table; see [settingSink].
+	inSetting bool
+	setting   []byte
+
+	temp     *Table
+	relation string // SQL for the rows
+	versions int    // how many temporary tables there have been
+
+	// rows are on the stage, and unchanged were taken off it as not needed.
+	rows, unchanged int64
+	// isUnique says that an index lets a key match one row at most.
+	isUnique bool
+	// bad are rows that have findings, and are still on the stage.
+	bad []int64
 }
 
-func (p *Plan) stage(s *pgsession.Session, rows Rows) (*stage, error) {
-	names, number := p.columnNames(), "source_row"
-	for slices.Contains(names, number) {
-		number += "_"
-	}
-	st := &stage{Plan: p, session: s, number: quote(number)}
+func stagedName(c *Column) string { return "decant_" + strconv.Itoa(c.index) }
 
-	definitions := []string{st.number + " bigint"}
-	for _, f := range p.Fields {
-		definition := quote(f.Column.Name) + " " + f.Column.TypeName
-		if f.Column.collation != "" { // which decides what keys are equal
-			definition += " COLLATE " + f.Column.collation
-		}
-		definitions = append(definitions, definition)
+// staged returns SQL for a column's staged value.
+func staged(c *Column) string { return stageAlias + "." + stagedName(c) }
+
+// typeOf returns SQL for the type of a staged column. The collation decides what keys are equal.
+func typeOf(c *Column) string {
+	if c.collation == "" {
+		return c.plainType
 	}
-	if err := s.Exec("CREATE TABLE " + stageSQL + " (" + strings.Join(definitions, ", ") + ")"); err != nil {
-		return nil, fmt.Errorf("creating a temporary table to stage the rows: %w", err)
-	}
-	if _, err := p.copyRows(s, pgx.Identifier{"pg_temp", stageName}, stageName, append([]string{number}, names...), rows); err != nil {
-		return nil, err
-	}
-	if p.upsert {
-		return st, st.checkKeys(rows)
-	}
-	return st, nil
+	return c.plainType + " COLLATE " + c.collation
 }
 
-func (p *Plan) loadStaged(s *pgsession.Session, rows Rows, result *Result) error {
-	st, err := p.stage(s, rows)
-	if err != nil {
-		return err
-	}
-	if err := st.apply("true", result); err != nil {
-		return st.blame(err, rows)
-	}
-	for _, f := range p.Fields {
-		if f.Column.identityAlways && !f.Key && result.Updated > 0 {
-			result.Warnings = append(result.Warnings, fmt.Sprintf("column %q is GENERATED ALWAYS, so the rows that were updated keep their values in it", f.Column.Name))
-		}
-	}
-	return s.Exec("DROP TABLE " + stageSQL)
-}
-
-func (st *stage) keys() []string {
-	var keys []string
-	for _, f := range st.Fields {
-		if f.Key {
-			keys = append(keys, f.Column.Name)
+func (l *Load) createStage() error {
+	st := &stage{Load: l, hasShapes: len(l.parts) > 1 || l.opts.BlankIsDefault, inSetting: l.opts.DryRun && !l.mayStage}
+	l.stage = st
+	filled := make([]bool, len(l.table.Columns))
+	for _, p := range l.parts {
+		for i := range p.fields {
+			filled[p.fields[i].column.index] = true
 		}
 	}
-	return keys
-}
-
-// checkKeys returns an error for the first key that two rows have.
-func (st *stage) checkKeys(rows Rows) error {
-	keys := quoteAll("", st.keys())
-	if err := st.session.Exec("ANALYZE " + stageSQL + " (" + keys + ")"); err != nil {
-		return err
-	}
-	var key string
-	var first, second int64
-	err := queryRow(st.session, fmt.Sprintf(`SELECT key, previous, number FROM (
-			SELECT concat_ws(', ', %[1]s), lag(%[2]s) OVER (PARTITION BY %[1]s ORDER BY %[2]s), %[2]s
-			FROM %[3]s WHERE (%[1]s) IN (SELECT %[1]s FROM %[3]s GROUP BY %[1]s HAVING count(*) > 1)
-		) AS repeated (key, previous, number) WHERE previous IS NOT NULL ORDER BY number LIMIT 1`,
-		keys, st.number, stageSQL)).Scan(&key, &first, &second)
-	switch {
-	case errors.Is(err, pgx.ErrNoRows):
+	st.columns = l.table.columnsWhere(func(c *Column) bool { return filled[c.index] || l.isFixed(c) || l.isKey(c) })
+	if st.inSetting {
 		return nil
-	case err != nil:
-		return st.session.Explain(err)
 	}
-	return Refuse("%s and %s have the same key, (%s)=(%s); remove one, or add a column to --upsert",
-		rows.Position(first), rows.Position(second), strings.Join(st.keys(), ", "), key)
+	st.nextTemp()
+	if err := l.Exec(fmt.Sprintf("CREATE TABLE %s (%s)", st.relation, join(st.definitions(), ", ", func(d definition) string { return d.name + " " + d.typeName }))); err != nil {
+		return fmt.Errorf("creating a temporary table to stage the rows: %w", err)
+	}
+	return nil
 }
 
-// apply moves the staged rows that meet a condition into the table, or none of
-// them. Unlike ON CONFLICT, an update and then an insert need no unique index,
-// draw on no sequence for rows that exist, and allow a file to leave out
-// columns that new rows must have.
-func (st *stage) apply(condition string, result *Result) error {
-	var matches, assignments []string
-	for _, f := range st.Fields {
-		switch name := quote(f.Column.Name); {
-		case f.Key:
-			matches = append(matches, "t."+name+" = s."+name)
-		case !f.Column.identityAlways:
-			assignments = append(assignments, name+" = s."+name)
-		}
-	}
-	target, match, names := st.Table.Name.Sanitize(), strings.Join(matches, " AND "), st.columnNames()
-	update := fmt.Sprintf("UPDATE %s AS t SET %s FROM %s AS s WHERE %s AND %s",
-		target, strings.Join(assignments, ", "), stageSQL, match, condition)
-	if st.upsert {
-		condition += fmt.Sprintf(" AND NOT EXISTS (SELECT FROM %s AS t WHERE %s)", target, match)
-	}
-	insert := fmt.Sprintf("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %s FROM %s AS s WHERE %s ORDER BY s.%s",
-		target, quoteAll("", names), quoteAll("s.", names), stageSQL, condition, st.number)
+type definition struct{ name, typeName string }
 
-	return attempt(st.session, func() (err error) {
-		if !st.upsert || len(assignments) == 0 {
-			result.Inserted, err = exec(st.session, insert)
-			return err
-		}
-		// In one statement, both see the table as it was: a row that the update
-		// takes out of a view is not inserted again. Foreign keys wait for its end.
-		return st.session.Explain(queryRow(st.session, fmt.Sprintf(`WITH decant_updated AS (%s RETURNING 1), decant_inserted AS (%s RETURNING 1)
-			SELECT (SELECT count(*) FROM decant_updated), (SELECT count(*) FROM decant_inserted)`, update, insert)).Scan(&result.Updated, &result.Inserted))
-	})
+// definitions lists the columns that the stage starts with.
+func (st *stage) definitions() []definition {
+	all := []definition{{rowColumn, "bigint"}}
+	if st.hasShapes {
+		all = append(all, definition{shapeColumn, "bigint"})
+	}
+	for _, c := range st.columns {
+		all = append(all, definition{stagedName(c), typeOf(c)})
+	}
+	for _, lookup := range st.lookups {
+		all = append(all, definition{lookup.staged, typeOf(lookup.by)})
+	}
+	return all
 }
 
-// blame finds the first row that the server refuses, which it does not name.
-// It applies the first half of the rows, and goes on with that half if it
-// fails and with the other if not, so the work is that of two loads at most.
-func (st *stage) blame(failure error, rows Rows) error {
-	whole, ok := rowError(failure)
-	if !ok {
-		return failure
+func (st *stage) nextTemp() {
+	st.versions++
+	name := "decant_stage_" + strconv.Itoa(st.versions)
+	st.temp = &Table{Name: pgx.Identifier{"pg_temp", name}, relname: name}
+	st.relation = st.temp.sql()
+}
+
+func (st *stage) sinkFor(p *part) sink {
+	if st.inSetting {
+		return newSettingSink(st, p)
 	}
-	try := func(low, high int64) error {
-		return st.apply(fmt.Sprintf("s.%s BETWEEN %d AND %d", st.number, low, high), &Result{})
+	return &copySink{part: p, into: st.temp, taken: new(int64)}
+}
+
+// from returns the stage for a FROM clause.
+func (st *stage) from() string { return st.relation + " AS " + stageAlias }
+
+// analyze tells the planner of the columns that queries join on.
+func (st *stage) analyze() error {
+	if st.inSetting {
+		return nil
 	}
-	var low, high int64
-	if try(1, 0) != nil || // it fails with no rows too
-		queryRow(st.session, fmt.Sprintf("SELECT min(%[1]s), max(%[1]s) FROM %s", st.number, stageSQL)).Scan(&low, &high) != nil {
-		return whole
+	columns := []string{rowColumn}
+	if st.hasShapes {
+		columns = append(columns, shapeColumn)
 	}
-	for low < high {
-		if middle := low + (high-low)/2; try(low, middle) == nil {
-			low = middle + 1
-		} else {
-			high = middle
+	for _, c := range st.key {
+		columns = append(columns, stagedName(c))
+	}
+	return st.Exec("ANALYZE " + st.relation + " (" + strings.Join(columns, ", ") + ")")
+}
+
+// become replaces the stage's rows by those of a query.
+func (st *stage) become(query string) (err error) {
+	if st.inSetting {
+		st.relation = "(" + query + ")"
+		_, err = st.scan("SELECT count(*) FROM "+st.from(), nil, &st.rows)
+		return err
+	}
+	old := st.relation
+	st.nextTemp()
+	if st.rows, err = st.count("CREATE TABLE " + st.relation + " AS " + query); err != nil {
+		return err
+	}
+	if err := st.Exec("DROP TABLE " + old); err != nil {
+		return err
+	}
+	return st.analyze()
+}
+
+// find records a finding for each row of a query, which gives the row's ID and
+// that of another row or 0.
+func (st *stage) find(c *cause, query string) error {
+	var row, other int64
+	return st.each(query, nil, []any{&row, &other}, func() error { return st.note(finding{rowID(row), rowID(other), c}) })
+}
+
+// findWhere records a finding for each staged row that meets a condition.
+func (st *stage) findWhere(c *cause, condition string) error {
+	return st.find(c, fmt.Sprintf("SELECT %s, 0 FROM %s WHERE %s", stagedRow, st.from(), condition))
+}
+
+func (st *stage) note(f finding) error {
+	st.bad = append(st.bad, int64(f.row))
+	return st.findings.add(f)
+}
+
+// dropBad takes the rows that have findings off the stage.
+func (st *stage) dropBad() error {
+	if len(st.bad) == 0 {
+		return nil
+	}
+	slices.Sort(st.bad)
+	bad := slices.Compact(st.bad)
+	st.bad = nil
+	ids := "unnest('{" + join(bad, ",", func(id int64) string { return strconv.FormatInt(id, 10) }) + "}'::bigint[])"
+	if st.inSetting {
+		return st.become(fmt.Sprintf("SELECT * FROM %s WHERE NOT EXISTS (SELECT FROM %s bad WHERE bad = %s)", st.from(), ids, stagedRow))
+	}
+	st.rows -= int64(len(bad))
+	return st.Exec(fmt.Sprintf("DELETE FROM %s USING %s bad WHERE bad = %s", st.from(), ids, stagedRow))
+}
+
+// ofShapes returns the condition that a staged row's shape passes a test.
+func (st *stage) ofShapes(test func(shape) bool) string {
+	var numbers []string
+	for n, s := range st.shapes.all {
+		if test(s) {
+			numbers = append(numbers, strconv.Itoa(n))
 		}
 	}
-	// A row that refers to a later one fails by itself, and is not to blame.
-	single, ok := rowError(try(low, low))
-	if !ok || single.Err.Code == pgerrcode.ForeignKeyViolation && single.Err.Detail != whole.Err.Detail {
-		return whole
+	switch len(numbers) {
+	case 0:
+		return "false"
+	case len(st.shapes.all):
+		return "true"
+	default:
+		return stageAlias + "." + shapeColumn + " IN (" + strings.Join(numbers, ", ") + ")"
 	}
-	single.Position = rows.Position(low)
-	return single
+}
+
+// ofShape returns the condition that a staged row has the shape with a number.
+func (st *stage) ofShape(number int) string {
+	if !st.hasShapes {
+		return "true"
+	}
+	return fmt.Sprintf("%s.%s = %d", stageAlias, shapeColumn, number)
+}
+
+// matches returns the condition that the table's row, under an alias, has the staged row's key.
+func (st *stage) matches(alias string) string {
+	if len(st.key) == 0 {
+		return "false"
+	}
+	return join(st.key, " AND ", func(c *Column) string { return alias + "." + quote(c.Name) + " = " + staged(c) }) + " AND " + st.inScope(alias)
+}
+
+// isMatched returns the condition that the table has a row, t, with the staged
+// row's key and any more conditions.
+func (st *stage) isMatched(conditions ...string) string {
+	if len(st.key) == 0 {
+		return "false"
+	}
+	return fmt.Sprintf("EXISTS (SELECT FROM %s AS t WHERE %s)", st.table.sql(), and(append(conditions, st.matches("t"))...))
 }

@@ -1,34 +1,36 @@
-// Package load puts rows into a table by COPY, inside a pgsession.Session.
-//
-// [Open] describes the table. A [Plan] says which cell of a row goes to which
-// column, and encodes rows. [Plan.Load] sends them: straight to the table where
-// it can, and through a temporary one for an upsert, a view, or a table with
-// row-level security.
 package load
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
 
-	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
 
+	"github.com/decant-db/decant/internal/diag"
 	"github.com/decant-db/decant/internal/pg/pgencode"
-	"github.com/decant-db/decant/internal/pg/pgsession"
-	"github.com/decant-db/decant/internal/pg/sqlstate"
 )
 
-// A Table is a destination for rows.
+// A Table is a destination for rows: a table of any kind, or a view.
 type Table struct {
 	Name    pgx.Identifier
 	Columns []Column
 
-	oid     uint32
+	oid     uint32 // 0 in a dry run that would create it
 	relname string
-	// refusesCopy is true of a view, and under row-level security.
-	refusesCopy bool
+	isView  bool
+	// base is the table that stores the rows: this one, or the one under a view
+	// that the server updates by itself. It is nil under any other view.
+	base *Table
+
+	// rowSecurity says that policies apply to the role.
+	rowSecurity bool
+	hasRules    bool
+	// mayDropRows says that a trigger, a rule or another server can leave a row out.
+	mayDropRows bool
+	// needsOneCopy says that two COPY statements would not do as one does,
+	// because rows refer to each other or a trigger fires for each statement.
+	needsOneCopy bool
 }
 
 // A Column is one of a Table's.
@@ -40,87 +42,122 @@ type Column struct {
 	// NotNull says that NULL is sure to be refused: no trigger could replace it.
 	NotNull bool
 	// Required says that a row which leaves the column out is sure to be refused.
-	Required bool
+	Required   bool
+	HasDefault bool
 	// Generated columns cannot be written.
 	Generated bool
 
-	identityAlways bool
-	collation      string // as SQL, or ""
+	index  int // in the table's Columns
+	number int16
+	// base is the column of the table's base, or nil if a view computes this one.
+	base *Column
+
+	plainType       string // TypeName without its domains
+	collation       string // as SQL, or ""
+	declaredNotNull bool
+	hasDomainCheck  bool
+	identityAlways  bool
+	// expression gives the default, or a generated column's value. It is "" if
+	// there is none, and if the value differs each time, as a sequence's does.
+	expression string
 }
 
 // String returns the table's name for a message.
 func (t *Table) String() string { return strings.Join(t.Name, ".") }
 
-// A Lock is held on a table until the transaction ends.
-type Lock string
+func (t *Table) sql() string { return t.Name.Sanitize() }
 
-// The locks.
-const (
-	// NoLock is for looking only.
-	NoLock Lock = ""
-	// ToAppend keeps the columns' types as they were described.
-	ToAppend Lock = "ROW EXCLUSIVE"
-	// ToRewrite also keeps other writers out. Readers go on.
-	ToRewrite Lock = "SHARE ROW EXCLUSIVE"
-)
+// refusesCopy reports whether rows can go in only through INSERT.
+func (t *Table) refusesCopy() bool { return t.isView || t.rowSecurity }
 
-// Open locks and describes a table. Call it before any query, so that in a
-// repeatable-read transaction the snapshot is taken under the lock.
-func Open(s *pgsession.Session, name pgx.Identifier, lock Lock) (*Table, error) {
-	if lock != NoLock {
-		err := attempt(s, func() error { return s.Exec("LOCK TABLE " + name.Sanitize() + " IN " + string(lock) + " MODE") })
-		switch code := sqlstate.Of(err); {
-		case code == pgerrcode.UndefinedTable, code == pgerrcode.InvalidSchemaName:
-		case code == pgerrcode.WrongObjectType: // a foreign table, or something that holds no rows
-		case code == pgerrcode.InsufficientPrivilege && lock == ToAppend: // the right to insert may be for some columns only
-		case err != nil:
-			return nil, err
+// columnNumbered returns the column that stands for one of the base's, or nil.
+func (t *Table) columnNumbered(baseNumber int16) *Column {
+	for i := range t.Columns {
+		if c := &t.Columns[i]; c.base != nil && c.base.number == baseNumber {
+			return c
 		}
 	}
-
-	t := &Table{Name: name}
-	var kind string
-	err := queryRow(s, `SELECT oid, relname, relkind::text, relkind = 'v' OR row_security_active(oid)
-		FROM pg_class WHERE oid = to_regclass($1)`, name.Sanitize()).Scan(&t.oid, &t.relname, &kind, &t.refusesCopy)
-	switch {
-	case errors.Is(err, pgx.ErrNoRows):
-		return nil, Refuse("%w: %s", ErrNoTable, t)
-	case err != nil:
-		return nil, s.Explain(err)
-	case !strings.ContainsAny(kind, "rpvf"): // plain, partitioned, view, foreign
-		return nil, Refuse("%s is not a table or a view, so rows cannot be put into it", t)
-	}
-
-	rows, _ := s.Conn.Query(s.Context(), columnsQuery, pgx.QueryExecModeExec, t.oid)
-	t.Columns, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (c Column, err error) {
-		var category string
-		var hasDefault, domainNotNull bool
-		err = row.Scan(&c.Name, &c.TypeName, &c.collation, &c.NotNull, &domainNotNull, &hasDefault, &c.Generated, &c.identityAlways,
-			&c.Type.OID, &c.Type.Mod, &category, &c.Type.Labels, &c.Type.JSONElements, &c.Type.MoneyComma)
-		if err == nil {
-			c.Type.Category, c.Required = category[0], c.NotNull && !hasDefault
-			c.NotNull = c.NotNull || domainNotNull // which is checked before any trigger runs
-		}
-		return c, err
-	})
-	return t, s.Explain(err)
+	return nil
 }
 
-// columnsQuery follows each column's domains down to its base type.
+// hasVolatileDefault reports whether the default's value cannot be foretold.
+func (c *Column) hasVolatileDefault() bool { return c.HasDefault && c.expression == "" }
+
+// describe reads a table's definition. It takes no lock.
+func (c conn) describe(name pgx.Identifier) (*Table, error) {
+	t := &Table{Name: name}
+	var kind string
+	found, err := c.scan(tableQuery, []any{name.Sanitize()}, &t.oid, &t.relname, &kind, &t.rowSecurity, &t.hasRules, &t.mayDropRows, &t.needsOneCopy)
+	switch {
+	case err != nil:
+		return nil, err
+	case !found:
+		return nil, fmt.Errorf("%w: %s", diag.ErrNoTable, t)
+	case !strings.ContainsAny(kind, "rpvf"): // plain, partitioned, view, foreign
+		return nil, diag.Refusedf("%s is not a table or a view, so rows cannot be put into it", t)
+	}
+	t.isView, t.mayDropRows = kind == "v", t.mayDropRows || t.hasRules || kind == "f"
+
+	var column Column
+	var category string
+	var triggered, domainNotNull bool
+	err = c.each(columnsQuery, []any{t.oid}, []any{
+		&column.Name, &column.number, &column.TypeName, &column.plainType, &column.collation,
+		&column.declaredNotNull, &triggered, &domainNotNull, &column.hasDomainCheck,
+		&column.HasDefault, &column.expression, &column.Generated, &column.identityAlways,
+		&column.Type.OID, &column.Type.Mod, &category, &column.Type.Labels, &column.Type.JSONElements, &column.Type.MoneyComma,
+	}, func() error {
+		column.index, column.Type.Category = len(t.Columns), category[0]
+		// A domain is checked before any trigger runs.
+		column.NotNull = column.declaredNotNull && !triggered || domainNotNull
+		column.Required = column.NotNull && !column.HasDefault && !t.isView
+		t.Columns = append(t.Columns, column)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if t.isView {
+		return t, c.findBase(t)
+	}
+	t.base = t
+	for i := range t.Columns {
+		t.Columns[i].base = &t.Columns[i]
+	}
+	return t, nil
+}
+
+// familyOf is SQL for the relation c and its partitions.
+const familyOf = `(SELECT c.oid UNION SELECT relid FROM pg_partition_tree(c.oid))`
+
+// In tgtype, 1 is FOR EACH ROW, 2 BEFORE, 4 INSERT and 64 INSTEAD OF.
+const tableQuery = `
+SELECT oid, relname, relkind::text, row_security_active(oid),
+	EXISTS (SELECT FROM pg_rewrite WHERE ev_class = c.oid AND ev_type <> '1'),
+	EXISTS (SELECT FROM pg_trigger WHERE tgrelid IN ` + familyOf + ` AND tgtype & 1 = 1 AND tgtype & 66 <> 0),
+	EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND tgtype & 5 = 4)
+		OR EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND confrelid = c.oid)
+FROM pg_class c WHERE oid = to_regclass($1)`
+
+// columnsQuery follows each column's domains down to its plain type.
 const columnsQuery = `
-WITH RECURSIVE base (attnum, typid, typmod, domain_not_null, has_default) AS (
-	SELECT attnum, atttypid, atttypmod, false, atthasdef OR attidentity <> ''
-	FROM pg_attribute WHERE attrelid = $1::oid AND attnum > 0 AND NOT attisdropped
+WITH RECURSIVE plain (attnum, typid, typmod, not_null, checked, tree) AS (
+	SELECT attnum, atttypid, atttypmod, false, false, adbin
+	FROM pg_attribute LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
+	WHERE attrelid = $1::oid AND attnum > 0 AND NOT attisdropped
 	UNION ALL
-	SELECT attnum, typbasetype, typtypmod, domain_not_null OR typnotnull, has_default OR typdefault IS NOT NULL
-	FROM base JOIN pg_type ON oid = typid AND typtype = 'd'
+	SELECT attnum, typbasetype, typtypmod, not_null OR typnotnull,
+		checked OR EXISTS (SELECT FROM pg_constraint WHERE contypid = typid AND contype = 'c'), coalesce(tree, typdefaultbin)
+	FROM plain JOIN pg_type ON oid = typid AND typtype = 'd'
 )
-SELECT a.attname, format_type(a.atttypid, a.atttypmod),
+SELECT a.attname, a.attnum, format_type(a.atttypid, a.atttypmod), format_type(t.oid, typmod),
 	CASE WHEN a.attcollation <> 0 THEN a.attcollation::regcollation::text ELSE '' END,
-	a.attnotnull AND c.relkind <> 'v' AND NOT EXISTS (
-		SELECT FROM pg_trigger WHERE tgtype & 7 = 7 -- BEFORE INSERT FOR EACH ROW
-		AND (tgrelid = c.oid OR tgrelid IN (SELECT relid FROM pg_partition_tree(c.oid)))),
-	domain_not_null, has_default,
+	a.attnotnull, EXISTS (SELECT FROM pg_trigger WHERE tgrelid IN ` + familyOf + ` AND tgtype & 7 = 7), not_null, checked,
+	tree IS NOT NULL OR a.attidentity <> '',
+	CASE WHEN tree IS NULL OR a.attidentity <> '' THEN ''
+		WHEN EXISTS (SELECT FROM regexp_matches(tree::text, 'funcid ([0-9]+)', 'g') call
+			JOIN pg_proc ON pg_proc.oid = call[1]::oid WHERE provolatile = 'v') THEN ''
+		ELSE pg_get_expr(tree, c.oid) END,
 	a.attgenerated <> '' OR c.relkind = 'v' AND NOT c.relhastriggers
 		AND pg_relation_is_updatable(c.oid, false) = 28 AND NOT pg_column_is_updatable(c.oid, a.attnum, false),
 	a.attidentity = 'a',
@@ -128,26 +165,38 @@ SELECT a.attname, format_type(a.atttypid, a.atttypmod),
 	ARRAY(SELECT enumlabel::text FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder),
 	t.typelem IN ('json'::regtype, 'jsonb'::regtype),
 	t.oid = 'money'::regtype AND strpos(1.5::money::text, '1,5') > 0
-FROM base
+FROM plain
 JOIN pg_type t ON t.oid = typid AND t.typtype <> 'd'
-JOIN pg_attribute a ON a.attrelid = $1::oid AND a.attnum = base.attnum
+JOIN pg_attribute a ON a.attrelid = $1::oid AND a.attnum = plain.attnum
 JOIN pg_class c ON c.oid = a.attrelid
 ORDER BY a.attnum`
+
+// describeOID is describe for a table that is known by its OID.
+func (c conn) describeOID(oid uint32) (*Table, error) {
+	name := make(pgx.Identifier, 2)
+	if _, err := c.scan("SELECT nspname, relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace WHERE pg_class.oid = $1::oid",
+		[]any{oid}, &name[0], &name[1]); err != nil {
+		return nil, err
+	}
+	return c.describe(name)
+}
 
 // typeSyntax leaves no room for a comment, a string or a second statement.
 var typeSyntax = regexp.MustCompile(`^(?:[\pL\pN_. ]|"[^"\x00]+"|\([\pL\pN_, ]*(?:-\d+ *)?\)|\[\d*\])+$`)
 
-// CheckType returns an error unless text is a type's name and nothing more. With
-// a nil session, it cannot tell whether the type exists.
-func CheckType(s *pgsession.Session, text string) error {
+// checkType returns an error unless text is a type's name and nothing more. With
+// no session, it cannot tell whether the type exists.
+func (c conn) checkType(text string) error {
 	if !typeSyntax.MatchString(text) {
-		return Refuse("%q is not the name of a type", text)
+		return diag.Refusedf("%q is not the name of a type", text)
 	}
-	if s == nil {
+	if c.Session == nil {
 		return nil
 	}
-	if err := queryRow(s, "SELECT $1::text::regtype::text", text).Scan(new(string)); err != nil {
-		return fmt.Errorf("type %q: %w", text, s.Explain(err))
-	}
-	return nil
+	return c.attempt(func() error {
+		if _, err := c.scan("SELECT $1::text::regtype::text", []any{text}, new(string)); err != nil {
+			return fmt.Errorf("type %q: %w", text, err)
+		}
+		return nil
+	})
 }

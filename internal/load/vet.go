@@ -1,114 +1,108 @@
 package load
 
 import (
-	"cmp"
+	"bytes"
+	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
+	"unicode/utf8"
 
-	"github.com/decant-db/decant/internal/pg/pgsession"
+	"github.com/jackc/pgerrcode"
+
 	"github.com/decant-db/decant/table"
 )
 
-// Limits of a Vetter.
+// Limits of vetting.
 const (
-	batchRows  = 5000
-	batchBytes = 1 << 20
-	// maxVetoes is the most refused values that are remembered.
-	maxVetoes = 100_000
+	vetRows  = 5000
+	vetBytes = 1 << 20
+	// maxRefused is the most refused values that are remembered.
+	maxRefused = 100_000
+	// maxReason is how many characters are kept of the server's reason.
+	maxReason = 200
 )
 
-// A Vetter asks the server about the values that only it can judge. COPY would
-// stop at the first bad one; this finds them all, and writes nothing.
-type Vetter struct {
-	session *pgsession.Session
-	batches []batch
-	rows    int
-	size    int
-	vetoes  []Veto
+// needsVetting reports whether some values can be judged by the server alone.
+func (l *Load) needsVetting() bool {
+	return l.Session != nil && slices.ContainsFunc(l.parts, func(p *part) bool {
+		return slices.ContainsFunc(p.fields, func(f field) bool { return f.needsVetting })
+	})
 }
 
-// A Veto is a value that the server refuses.
-type Veto struct {
-	Row int64
-	Fault
-}
-
-// A batch is values of one field, and the rows that they came from.
-type batch struct {
-	field  *Field
-	rows   []int64
-	values []byte // an array literal, but for its braces
-	value  []byte
-}
-
-// NewVetter returns a Vetter for the plan's rows.
-func (p *Plan) NewVetter(s *pgsession.Session) *Vetter {
-	v := &Vetter{session: s}
-	for i := range p.Fields {
-		if f := &p.Fields[i]; !f.encoder.Binary {
-			v.batches = append(v.batches, batch{field: f})
+// vet asks the server about those values, and adds the ones that it refuses to
+// the findings. COPY would stop at the first; this finds them all, and writes nothing.
+func (l *Load) vet() error {
+	if l.vetted || !l.needsVetting() {
+		return nil
+	}
+	l.vetted = true
+	for _, p := range l.parts {
+		v := vetter{Load: l}
+		for i := range p.fields {
+			if f := &p.fields[i]; f.needsVetting {
+				v.batches = append(v.batches, vetBatch{field: f})
+			}
+		}
+		if len(v.batches) == 0 {
+			continue
+		}
+		if err := p.each(func(row table.Row) error { return v.add(row, p.id()) }); err != nil {
+			return err
+		}
+		if err := v.flush(); err != nil {
+			return err
 		}
 	}
-	return v
+	return nil
 }
 
-// Add takes a row. It passes over a cell that [Plan.AppendRow] will refuse.
-func (v *Vetter) Add(row table.Row, number int64) error {
+type vetter struct {
+	*Load
+	batches    []vetBatch
+	rows, size int
+	literal    []byte
+}
+
+// A vetBatch is values of one field, and the rows that they came from.
+type vetBatch struct {
+	field *field
+	rows  []rowID
+	// values each follow a comma. They are in hex, as the server's encoding may
+	// be what cannot hold them.
+	values []byte
+}
+
+// add takes a row. It passes over a cell that encoding will refuse.
+func (v *vetter) add(row table.Row, id rowID) error {
 	for i := range v.batches {
 		b := &v.batches[i]
-		value, err := b.field.Reader.Read(row[b.field.Source])
-		if err != nil || b.field.encoder.IsNull(value) {
+		f := b.field
+		value, err := f.reader.Read(row[f.cell])
+		if err != nil || f.encoder.IsNull(value) {
 			continue
 		}
-		if b.value, err = b.field.encoder.AppendLiteral(b.value[:0], value); err != nil {
+		if v.literal, err = f.encoder.AppendLiteral(v.literal[:0], value); err != nil {
 			continue
 		}
-		b.rows, b.values = append(b.rows, number), append(b.values, ',', '"')
-		for _, c := range b.value {
-			if c == '"' || c == '\\' {
-				b.values = append(b.values, '\\')
-			}
-			b.values = append(b.values, c)
+		if f.encoder.Binary && !f.typed.hasDomainCheck && isPlainASCII(v.literal) || f.blankIsDefault && len(v.literal) == 0 {
+			continue
 		}
-		b.values = append(b.values, '"')
-		v.size += len(b.value)
+		b.rows, b.values = append(b.rows, id), hex.AppendEncode(append(b.values, ",x"...), v.literal)
+		v.size += len(v.literal)
 	}
-	if v.rows++; v.rows < batchRows && v.size < batchBytes {
+	if v.rows++; v.rows < vetRows && v.size < vetBytes {
 		return nil
 	}
 	return v.flush()
 }
 
-// Finish returns the refused values, in the order of their rows.
-func (v *Vetter) Finish() ([]Veto, error) {
-	err := v.flush()
-	slices.SortStableFunc(v.vetoes, func(a, b Veto) int { return cmp.Compare(a.Row, b.Row) })
-	return v.vetoes, err
+// isPlainASCII reports whether any server's encoding can hold text, also as JSON.
+func isPlainASCII(text []byte) bool {
+	return !slices.ContainsFunc(text, func(b byte) bool { return b >= utf8.RuneSelf }) && !bytes.Contains(text, []byte(`\u`))
 }
 
-// vetBlock tries each value as the type. A DO block has no arguments and no
-// result, so a setting carries both.
-const vetBlock = `
-DECLARE
-	value text;
-	i int := 0;
-	refused json[] := '{}';
-BEGIN
-	FOREACH value IN ARRAY current_setting('decant.vet')::text[] LOOP
-		BEGIN
-			DECLARE typed %s := value; BEGIN END;
-		EXCEPTION WHEN OTHERS THEN
-			refused := refused || json_build_object('index', i, 'reason', left(SQLERRM, 200));
-		END;
-		i := i + 1;
-	END LOOP;
-	PERFORM set_config('decant.vet', to_json(refused)::text, true);
-END`
-
-func (v *Vetter) flush() error {
+func (v *vetter) flush() error {
 	v.rows, v.size = 0, 0
 	for i := range v.batches {
 		b := &v.batches[i]
@@ -118,36 +112,65 @@ func (v *Vetter) flush() error {
 		if err := v.ask(b); err != nil {
 			return err
 		}
-		if len(v.vetoes) > maxVetoes {
-			return Refuse("the server refuses more than %d values, the last in column %q: %w", maxVetoes, b.field.Column.Name, v.vetoes[len(v.vetoes)-1].Err)
+		if found := v.findings.all; len(found) > maxRefused {
+			return badFile(codeTooMany, "the server refuses more than %d values, the last in column %q: %s", maxRefused, b.field.column.Name, found[len(found)-1].cause.reason)
 		}
 		b.rows, b.values = b.rows[:0], b.values[:0]
 	}
 	return nil
 }
 
-func (v *Vetter) ask(b *batch) error {
-	s := v.session
-	if err := queryRow(s, "SELECT FROM set_config('decant.vet', $1, true)", "{"+string(b.values[1:])+"}").Scan(); err != nil {
-		return s.Explain(err)
+// vetBlock tries each value with a statement. Each starts with an x, so that
+// empty text is an element too.
+const vetBlock = `
+DECLARE
+	item text;
+	value text;
+	i int := 0;
+	refused json[] := '{}';
+BEGIN
+	FOREACH item IN ARRAY string_to_array(current_setting('decant.block'), ',') LOOP
+		BEGIN
+			value := convert_from(decode(substr(item, 2), 'hex'), 'UTF8');
+			%s;
+		EXCEPTION WHEN OTHERS THEN
+			refused := refused || json_build_object('index', i, 'state', SQLSTATE, 'reason', SQLERRM);
+		END;
+		i := i + 1;
+	END LOOP;
+	PERFORM set_config('decant.block', to_json(refused)::text, true);
+END`
+
+func (v *vetter) ask(b *vetBatch) error {
+	f := b.field
+	// A cast would cut text to the type's length, where COPY refuses it. But
+	// PL/pgSQL assigns no text to a composite.
+	trial := "DECLARE typed " + f.typed.TypeName + " := value; BEGIN END"
+	if f.typed.Type.Category == 'C' {
+		trial = "PERFORM value::" + f.typed.TypeName
 	}
-	block := strings.NewReplacer(`\`, `\\`, `'`, `''`).Replace(fmt.Sprintf(vetBlock, b.field.Column.TypeName))
-	if err := s.Exec("DO E'" + block + "'"); err != nil {
-		return err
-	}
-	var answer []byte
-	if err := s.QueryValue("SELECT current_setting('decant.vet')", &answer); err != nil {
+	answer, err := v.runBlock(fmt.Sprintf(vetBlock, trial), string(b.values[1:]))
+	if err != nil {
 		return err
 	}
 	var refused []struct {
-		Index  int
-		Reason string
+		Index         int
+		State, Reason string
 	}
 	if err := json.Unmarshal(answer, &refused); err != nil {
 		return err
 	}
 	for _, r := range refused {
-		v.vetoes = append(v.vetoes, Veto{b.rows[r.Index], Fault{b.field, errors.New(r.Reason)}})
+		c := &cause{code: codeBadValue, reason: shorten(r.Reason, maxReason), message: "expected " + f.expected, columns: []*Column{f.column}}
+		switch r.State {
+		case pgerrcode.CheckViolation:
+			c.code, c.message = codeCheck, brokenRule
+		case pgerrcode.UntranslatableCharacter:
+			c.message = "it has a character that the database cannot store"
+		}
+		if err := v.findings.add(finding{row: b.rows[r.Index], cause: c}); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -50,7 +50,12 @@ type Encoder struct {
 	blankIsNull bool
 }
 
-const moneyOID = 790
+const (
+	moneyOID = 790
+	// The catalog calls the two vectors arrays, but they are written as "1 2", and may be empty.
+	int2vectorOID = 22
+	oidvectorOID  = 30
+)
 
 // For returns the Encoder for a type.
 func For(t Type) Encoder {
@@ -62,7 +67,7 @@ func For(t Type) Encoder {
 		return Encoder{Kind: table.KindDecimal, append: moneyAppender(t.MoneyComma)}
 	case t.OID == pgtype.IntervalOID:
 		return Encoder{Kind: table.KindText, append: appendInterval, blankIsNull: true}
-	case t.Category == 'A':
+	case t.Category == 'A' && t.OID != int2vectorOID && t.OID != oidvectorOID:
 		return Encoder{Kind: table.KindText, append: arrayAppender(t.JSONElements), blankIsNull: true}
 	default:
 		// In the other categories, such as strings and bits, empty text can be a value.

@@ -3,7 +3,6 @@ package pgencode
 import (
 	"bytes"
 	"encoding/binary"
-	"fmt"
 
 	"github.com/decant-db/decant/internal/pg/pgnumeric"
 	"github.com/decant-db/decant/table"
@@ -24,7 +23,7 @@ type numeric struct {
 func numericOf(mod int32) *numeric {
 	n := new(numeric)
 	if n.precision, n.scale = pgnumeric.Digits(mod); n.precision > 0 {
-		n.errOverflow = fmt.Errorf("it must round to less than 10^%d", n.precision-n.scale)
+		n.errOverflow = CodeOutOfRange.Errorf("it must round to less than 10^%d", n.precision-n.scale)
 	}
 	return n
 }

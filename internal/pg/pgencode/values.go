@@ -4,19 +4,27 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"math"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/decant-db/decant/internal/diag"
 	"github.com/decant-db/decant/internal/value/jsonstring"
 	"github.com/decant-db/decant/table"
 )
 
+// The codes of the encoders' errors.
+const (
+	CodeOutOfRange   diag.Code = "out_of_range"
+	CodeTooLong      diag.Code = "too_long"
+	CodeUnknownLabel diag.Code = "unknown_label"
+	codeBadCharacter diag.Code = "bad_character"
+)
+
 var (
-	errRange   = errors.New("it is out of range")
-	errNUL     = errors.New("PostgreSQL cannot store the character U+0000")
-	errNotUTF8 = errors.New("it is not UTF-8")
+	errRange   = CodeOutOfRange.Errorf("it is out of range")
+	errNUL     = codeBadCharacter.Errorf("PostgreSQL cannot store the character U+0000")
+	errNotUTF8 = codeBadCharacter.Errorf("it is not UTF-8")
 )
 
 func appendBool(dst []byte, v table.Value) ([]byte, error) {
@@ -86,7 +94,7 @@ func stringAppender(mod int32) appendFunc {
 		return appendString
 	}
 	limit := int(mod - modOffset)
-	errLong := fmt.Errorf("it is longer than %d characters", limit)
+	errLong := CodeTooLong.Errorf("it is longer than %d characters", limit)
 	return func(dst []byte, v table.Value) ([]byte, error) {
 		if text := v.Bytes(); len(text) > limit && utf8.RuneCount(bytes.TrimRight(text, " ")) > limit {
 			return dst, errLong
@@ -95,7 +103,7 @@ func stringAppender(mod int32) appendFunc {
 	}
 }
 
-var errSurrogate = errors.New(`it has a \u escape that is half of a surrogate pair`)
+var errSurrogate = codeBadCharacter.Errorf(`it has a \u escape that is half of a surrogate pair`)
 
 // appendJSONB refuses the escapes that are valid JSON but not characters.
 func appendJSONB(dst []byte, v table.Value) ([]byte, error) {
@@ -116,13 +124,17 @@ func appendJSONB(dst []byte, v table.Value) ([]byte, error) {
 	}
 }
 
-func enumAppender(labels []string) appendFunc {
+func labelList(labels []string) string {
 	const shown = 12
 	list := strings.Join(labels[:min(len(labels), shown)], ", ")
 	if len(labels) > shown {
 		list += ", ..."
 	}
-	errLabel := fmt.Errorf("its values are %s", list)
+	return list
+}
+
+func enumAppender(labels []string) appendFunc {
+	errLabel := CodeUnknownLabel.Errorf("its values are %s", labelList(labels))
 	isLabel := make(map[string]bool, len(labels))
 	for _, label := range labels {
 		isLabel[label] = true

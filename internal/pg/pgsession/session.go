@@ -16,6 +16,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/decant-db/decant/internal/diag"
 )
 
 // cleanupTimeout bounds a rollback, and the closing of a broken connection.
@@ -39,6 +41,9 @@ const (
 	// ReadWrite has the connection's default isolation, and can commit. The
 	// server ends it within a second if the client dies in a statement.
 	ReadWrite
+	// ReadCommitted is ReadWrite with that isolation, unless the connection is in
+	// a transaction already.
+	ReadCommitted
 )
 
 // A Session is a transaction, or a savepoint if the connection is already in
@@ -83,11 +88,11 @@ func Begin(ctx context.Context, db DB, mode Mode) (*Session, error) {
 	case *pgx.Conn:
 		s.Conn = db
 	default:
-		return nil, fmt.Errorf("cannot take a connection from a %T: pass a pgx pool, connection or transaction", db)
+		return nil, diag.WithKind(diag.ErrOption, fmt.Errorf("cannot take a connection from a %T: pass a pgx pool, connection or transaction", db))
 	}
 	if s.Conn.PgConn().IsBusy() {
 		s.release()
-		return nil, errors.New("the connection is busy: close the rows of its last query first")
+		return nil, diag.WithKind(diag.ErrOption, errors.New("the connection is busy: close the rows of its last query first"))
 	}
 
 	s.watcher = watch(ctx, s.Conn.PgConn())
@@ -101,16 +106,20 @@ func Begin(ctx context.Context, db DB, mode Mode) (*Session, error) {
 func (s *Session) begin() error {
 	if s.nested = s.Conn.PgConn().TxStatus() != 'I'; !s.nested {
 		s.open = true
-		if s.mode == ReadOnly {
+		switch s.mode {
+		case ReadOnly:
 			return s.Exec("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;" + pins)
+		case ReadCommitted:
+			return s.pinForWriting("BEGIN ISOLATION LEVEL READ COMMITTED;")
+		default:
+			return s.pinForWriting("BEGIN;")
 		}
-		return s.pinForWriting("BEGIN;")
 	}
 	if err := s.Exec("SAVEPOINT decant"); err != nil {
 		return err
 	}
 	s.open = true
-	if s.mode == ReadWrite {
+	if s.mode != ReadOnly {
 		if err := s.QueryValue(restoreQuery, &s.restore); err != nil {
 			return err
 		}
@@ -163,7 +172,7 @@ func (s *Session) Explain(err error) error {
 // would. Read what is left of the statement's results, and then call Close.
 func (s *Session) Interrupt() { s.watcher.interrupt() }
 
-// Commit keeps the work of a ReadWrite Session. The caller must still Close.
+// Commit keeps the work of a Session that can write. The caller must still Close.
 func (s *Session) Commit() error {
 	if s.Conn.PgConn().TxStatus() != 'T' {
 		return s.Explain(pgx.ErrTxCommitRollback)

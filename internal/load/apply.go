@@ -1,0 +1,146 @@
+package load
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/decant-db/decant/internal/diag"
+)
+
+// apply writes the table.
+func (l *Load) apply() error {
+	var t tally
+	var err error
+	if l.stage == nil {
+		t, err = l.copyDirectly()
+	} else {
+		t, err = l.stage.apply()
+	}
+	if err != nil {
+		return err
+	}
+	r := &l.result
+	r.Inserted, r.Updated, r.Deleted, r.Unchanged = t.inserted, t.updated, t.deleted, t.unchanged
+	r.Skipped = max(0, r.Rows-t.accounted)
+	return l.checkSequences(t.filled)
+}
+
+// copyDirectly streams the rows into the table, with no stage.
+func (l *Load) copyDirectly() (t tally, err error) {
+	if l.opts.Replace {
+		if t.deleted, err = l.emptyForCopy(); err != nil {
+			return t, err
+		}
+	}
+	// Before a replace, a pass has reported the bad rows already.
+	err = l.send(&pass{Load: l, reports: !l.opts.Replace}, func(p *part) sink {
+		return &copySink{part: p, into: l.table, taken: &t.inserted}
+	})
+	t.accounted = t.inserted
+	if t.inserted > 0 {
+		t.filled = l.table.columnsWhere(func(c *Column) bool {
+			return slices.ContainsFunc(l.parts, func(p *part) bool { return p.encoder.usual.state(c) == given })
+		})
+	}
+	return t, err
+}
+
+// errMoreFound says that writing found bad rows which the checks could not.
+var errMoreFound = errors.New("rows break the table's constraints")
+
+// apply moves the staged rows into the table.
+func (st *stage) apply() (t tally, err error) {
+	locks, err := st.newLocker()
+	if err != nil {
+		return t, err
+	}
+	for round := 1; ; round++ {
+		err = locks.run(func() (err error) {
+			t, err = st.writeAll(locks, round < maxRounds)
+			return err
+		})
+		if !errors.Is(err, errMoreFound) {
+			break
+		}
+		st.unreported = true
+		if st.rejects == nil {
+			return t, st.reportAll()
+		}
+		if err := st.dropBad(); err != nil {
+			return t, err
+		}
+	}
+	if err == nil {
+		err = st.reportRest()
+	}
+	if err != nil {
+		return t, err
+	}
+
+	for _, c := range st.columns {
+		if c.identityAlways && !st.isKey(c) && !st.opts.BlankIsDefault && t.updated > 0 {
+			st.warn(codeIdentityKept, "column %q is GENERATED ALWAYS, so the rows that were updated keep their values in it", c.Name)
+		}
+	}
+	t.unchanged, t.accounted = t.unchanged+st.unchanged, t.accounted+st.unchanged
+	return t, st.Exec("DROP TABLE " + st.relation)
+}
+
+// writeAll is one try, under the locks. After an error it must be undone.
+func (st *stage) writeAll(locks *locker, mayFindMore bool) (t tally, err error) {
+	var deleted int64
+	if st.opts.Replace {
+		if deleted, err = st.deleteAll(); err != nil {
+			return t, err
+		}
+	}
+	err = st.attempt(func() (err error) {
+		t, err = st.write("true")
+		return err
+	})
+	if err != nil {
+		return t, st.diagnose(err, locks, mayFindMore)
+	}
+	t.deleted += deleted
+
+	switch missed := st.rows - t.accounted; {
+	case missed <= 0, st.table.mayDropRows:
+	case st.opts.SkipUnchanged && !st.isUnique: // since they were compared
+		t.unchanged, t.accounted = t.unchanged+missed, st.rows
+	default:
+		return t, busy{diag.Refusedf("%d of the rows match rows of %s that could not be written", missed, st.table)}
+	}
+	return t, nil
+}
+
+// diagnose says why the rows could not be written together.
+func (st *stage) diagnose(failure error, locks *locker, mayFindMore bool) error {
+	if isBusy(failure) {
+		return locks.findHolder(failure)
+	}
+	whole, ok := rowError(failure)
+	if !ok {
+		return failure
+	}
+	if raced, err := locks.lostRace(whole); err != nil {
+		return err
+	} else if raced {
+		return busy{whole}
+	}
+	if err := st.probe(func() error { _, err := st.write("false"); return err }); err != nil { // it fails with no rows too
+		return whole
+	}
+	if st.opts.CheckConstraints && mayFindMore {
+		if err := st.tryEachRow(); err != nil {
+			return err
+		} else if len(st.bad) > 0 {
+			return errMoreFound
+		}
+	}
+	return st.blame(whole)
+}
+
+func rowsBetween(low, high rowID) string {
+	return fmt.Sprintf("%s BETWEEN %d AND %d", stagedRow, low, high)
+}

@@ -1,0 +1,167 @@
+package load
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// check finds the staged rows that cannot be written, and takes them off the
+// stage. It only reads the table.
+func (st *stage) check() error {
+	steps := []func() error{st.analyze}
+	if st.inSetting {
+		steps = []func() error{st.sendSetting}
+	}
+	steps = append(steps, st.fillIn)
+	if len(st.key) > 0 {
+		steps = append(steps, st.checkRepeatedKeys)
+	}
+	if len(st.key) > 0 && st.table.oid != 0 {
+		steps = append(steps, st.checkUniqueness, st.checkRoundedKeys, st.dropUnchanged, st.checkPolicies, st.checkRequired)
+	}
+	if st.opts.CheckConstraints && st.table.oid != 0 {
+		steps = append(steps, st.checkConstraints)
+	}
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+		if err := st.dropBad(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkRepeatedKeys refuses a key that two rows have. Where constraints are
+// checked, the later row is a bad one like any other.
+func (st *stage) checkRepeatedKeys() error {
+	keys := join(st.key, ", ", stagedName)
+	repeats := fmt.Sprintf(`SELECT * FROM (
+			SELECT %[2]s, first_value(%[2]s) OVER (PARTITION BY %[1]s ORDER BY %[2]s), concat_ws(', ', %[1]s)
+			FROM %[3]s WHERE (%[1]s) IN (SELECT %[1]s FROM %[3]s GROUP BY %[1]s HAVING count(*) > 1)
+		) AS repeated (later, first, key) WHERE later <> first`, keys, rowColumn, st.from())
+	if st.opts.CheckConstraints {
+		return st.find(plainCause(codeRepeatedKey, " has the same key", st.key...), "SELECT later, first FROM ("+repeats+") AS r")
+	}
+	var later, first int64
+	var key string
+	found, err := st.scan(repeats+" ORDER BY later LIMIT 1", nil, &later, &first, &key)
+	if !found {
+		return err
+	}
+	return badFile(codeRepeatedKey, "%s and %s have the same key, (%s)=(%s); remove one, or add a column to `Upsert`",
+		st.position(rowID(first)), st.position(rowID(later)), columnNames(st.key), key)
+}
+
+// uniqueQuery looks for a unique index on no more than some columns. A table's
+// index does not cover the tables that inherit from it.
+const uniqueQuery = `
+SELECT FROM pg_index JOIN pg_class c ON c.oid = indrelid
+WHERE indrelid = $1::oid AND indisunique AND indisvalid AND indimmediate AND indpred IS NULL
+	AND (indkey::int2[])[0:indnkeyatts - 1] <@ $2::int2[]
+	AND (relkind = 'p' OR NOT EXISTS (SELECT FROM pg_inherits WHERE inhparent = indrelid))`
+
+// checkUniqueness finds out whether a key can match several of the table's
+// rows, and warns if one does.
+func (st *stage) checkUniqueness() (err error) {
+	if base := st.table.base; base != nil {
+		numbers := []int16{}
+		for _, c := range st.table.columnsWhere(func(c *Column) bool { return c.base != nil && (st.isKey(c) || st.scopeOf(c) != nil) }) {
+			numbers = append(numbers, c.base.number)
+		}
+		if st.isUnique, err = st.scan(uniqueQuery, []any{base.oid, numbers}); st.isUnique || err != nil {
+			return err
+		}
+	}
+	var keys, rows, first int64
+	_, err = st.scan(fmt.Sprintf(`SELECT count(*), coalesce(sum(n), 0)::bigint, coalesce(min(id), 0) FROM (
+			SELECT %s, count(*) FROM %s JOIN %s AS t ON %s GROUP BY 1 HAVING count(*) > 1
+		) AS several (id, n)`, stagedRow, st.from(), st.table.sql(), st.matches("t")), nil, &keys, &rows, &first)
+	if keys == 0 {
+		return err
+	}
+	which := "the key of " + st.position(rowID(first)) + " matches"
+	if keys > 1 {
+		which = fmt.Sprintf("the keys of %s and %d more match", st.position(rowID(first)), keys-1)
+	}
+	st.warn(codeKeyNotUnique, "(%s) is not unique in %s: %s %d rows, and the upsert updates them all", columnNames(st.key), st.table, which, rows)
+	return nil
+}
+
+// dropUnchanged takes off the stage the rows that the table has already.
+func (st *stage) dropUnchanged() error {
+	if !st.opts.SkipUnchanged {
+		return nil
+	}
+	query := fmt.Sprintf("SELECT * FROM %s WHERE NOT %s", st.from(), st.isMatched("NOT "+st.differs()))
+	if !st.isUnique {
+		query = fmt.Sprintf("SELECT * FROM %[1]s WHERE NOT %s UNION ALL SELECT * FROM %[1]s WHERE %[3]s", st.from(), st.isMatched(), st.isMatched(st.differs()))
+	}
+	before := st.rows
+	err := st.become(query)
+	st.unchanged += before - st.rows
+	return err
+}
+
+// differs returns the condition that updating the table's row t from the staged
+// row would change it. It compares the values' bytes, so that a type needs no
+// equality, and a change of case counts where the collation would ignore it.
+func (st *stage) differs() string {
+	var before, after []string
+	for _, c := range st.columns {
+		if slices.ContainsFunc(st.shapes.all, func(s shape) bool { return st.assigns(s, c) }) {
+			before = append(before, "t."+quote(c.Name)+"::"+c.plainType)
+			after = append(after, st.updatedValue(c, "t."+quote(c.Name)))
+		}
+	}
+	return fmt.Sprintf("record_image_ne(ROW(%s), ROW(%s))", strings.Join(before, ", "), strings.Join(after, ", "))
+}
+
+// updatedValue returns SQL for a column's value after an update from the staged row.
+func (st *stage) updatedValue(c *Column, old string) string {
+	return choose(c, old,
+		choice{st.ofShapes(func(s shape) bool { return st.assigns(s, c) && s.state(c) == given }), staged(c)},
+		choice{st.ofShapes(func(s shape) bool { return st.assigns(s, c) && s.state(c) == defaulted }), c.expression})
+}
+
+type choice struct{ when, then string }
+
+// choose returns SQL for the first choice that applies, as a value of the column.
+// It leaves out those that never do, which may name what does not exist.
+func choose(c *Column, otherwise string, choices ...choice) string {
+	as := func(value string) string { return "(" + value + ")::" + c.plainType }
+	var cases string
+	for _, option := range choices {
+		if option.when == "true" {
+			otherwise = option.then
+			break
+		} else if option.when != "false" {
+			cases += " WHEN " + option.when + " THEN " + as(option.then)
+		}
+	}
+	if cases == "" {
+		return as(otherwise)
+	}
+	return "CASE" + cases + " ELSE " + as(otherwise) + " END"
+}
+
+// checkRequired finds the rows that would be inserted without a column that they must have.
+func (st *stage) checkRequired() error {
+	for _, c := range st.table.columnsWhere(func(c *Column) bool { return c.Required }) {
+		lacks := st.ofShapes(func(s shape) bool { return s.mayInsert() && s.state(c) == absent })
+		if lacks == "false" {
+			continue
+		}
+		missing := &cause{
+			code:    codeMissingValue,
+			reason:  fmt.Sprintf("its key is new, and the file has nothing for column %q, which has no default and does not allow NULL", c.Name),
+			message: fmt.Sprintf("it is a new row, which needs a value for %q", c.Name),
+		}
+		if err := st.findWhere(missing, lacks+" AND NOT "+st.isMatched()); err != nil {
+			return err
+		}
+	}
+	return nil
+}

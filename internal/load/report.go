@@ -1,0 +1,82 @@
+package load
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/decant-db/decant/table"
+)
+
+// report hands over the current row of a part, which is bad.
+func (l *Load) report(p *part, row table.Row) error {
+	problems := p.problems(row)
+	if l.opts.OnProblem != nil {
+		for _, problem := range problems {
+			l.opts.OnProblem(problem)
+		}
+	}
+	if l.rejects != nil {
+		l.result.Rejected++
+		return l.rejects.write(p, row, problems)
+	}
+	if l.failure.add(problems); l.failure.Count > maxProblems && !l.opts.findsEveryProblem() {
+		l.failure.Partial = true
+		return &l.failure
+	}
+	return nil
+}
+
+// problems words the current row's faults, in the order of its cells. A cell
+// whose value is bad has that one problem.
+func (p *part) problems(row table.Row) []Problem {
+	slices.SortStableFunc(p.faults, func(a, b fault) int { return cmp.Compare(a.cell, b.cell) })
+	p.faults = slices.CompactFunc(p.faults, func(a, b fault) bool {
+		return a.cell == b.cell && a.cell >= 0 && (!IsRuleCode(a.code) || !IsRuleCode(b.code))
+	})
+	problems := make([]Problem, len(p.faults))
+	for i, f := range p.faults {
+		problems[i] = p.problem(p.in.Row(), f)
+		if f.cell >= 0 {
+			problems[i].Value = excerpt(row[f.cell])
+		}
+	}
+	return problems
+}
+
+func (p *part) problem(row int64, f fault) Problem {
+	problem := Problem{Row: row, Position: p.in.RowPosition(row), Code: string(f.code), Reason: f.reason, Message: f.message, Input: p.name}
+	if f.other != 0 { // the cause's words then follow its position
+		other := p.load.position(f.other)
+		problem.Reason, problem.Message = other+f.reason, other+f.message
+	}
+	if f.cell >= 0 {
+		field := p.fieldOf[f.cell]
+		problem.Position, problem.Heading = p.in.CellPosition(row, f.cell), p.headings[f.cell]
+		problem.Column, problem.Type = field.column.Name, field.typed.TypeName
+	}
+	return problem
+}
+
+// reportAll reads the rows again, to report the bad ones in their order.
+func (l *Load) reportAll() error {
+	l.failure = ProblemsError{Name: l.failure.Name}
+	err := (&pass{Load: l, reports: true}).run(func(*part) sink { return nowhere{} })
+	if errors.Is(err, errNoRewind) {
+		return l.reportFindings()
+	}
+	return err
+}
+
+// reportFindings reports the first finding of a source that cannot be read again.
+func (l *Load) reportFindings() error {
+	first := slices.MinFunc(l.findings.all, func(a, b finding) int { return cmp.Compare(a.row, b.row) })
+	problem := l.partOf(first.row).problem(first.row.number(), fault{cell: -1, cause: first.cause, other: first.other})
+	if len(first.cause.columns) > 0 {
+		problem.Reason = fmt.Sprintf("(%s): %s", columnNames(first.cause.columns), problem.Reason)
+	}
+	l.failure.add([]Problem{problem})
+	l.failure.Partial = len(l.findings.all) > 1
+	return &l.failure
+}

@@ -1,0 +1,150 @@
+package load
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/decant-db/decant/internal/diag"
+	"github.com/decant-db/decant/internal/pg/pgsession"
+	"github.com/decant-db/decant/internal/read"
+	"github.com/decant-db/decant/internal/value/interpret"
+	"github.com/decant-db/decant/table"
+)
+
+// RunSource is [Run] for the one set of src. Unless the options say otherwise,
+// text has a decimal point and the whole year first. If the load has to read
+// the rows again, they are recorded in tempDir.
+func RunSource(ctx context.Context, db pgsession.DB, tableName string, src table.Source, tempDir string, opts Options) (Result, error) {
+	if opts.Values.Decimal == 0 {
+		opts.Values.Decimal = '.'
+	}
+	if opts.Values.Order == 0 {
+		opts.Values.Order, opts.Values.FullYears = interpret.YMD, true
+	}
+
+	// The source is opened first, so that one on the load's connection is found out.
+	reading, interrupt := context.WithCancel(ctx)
+	defer interrupt()
+	reader, err := src.Open(reading)
+	if err != nil {
+		return Result{}, err
+	}
+	in := &sourceInput{reader: reader, name: opts.Name}
+	defer in.Close()
+	if in.set, err = reader.NextSet(); err == io.EOF || err == nil && in.set.More {
+		err = diag.Optionf("a table takes the rows of one set, and the source has none or several")
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	return Run(ctx, db, tableName, func(ctx context.Context, to Destination) (Batch, error) {
+		context.AfterFunc(ctx, interrupt)
+		if to.Rewinds {
+			in.recording = newRecording(tempDir)
+		}
+		return in, nil
+	}, opts)
+}
+
+// errNoRewind is the answer of a source that was not recorded.
+var errNoRewind = errors.New("the rows cannot be read again")
+
+// A sourceInput is a table.Reader as an [Input], and as a [Batch] of itself.
+type sourceInput struct {
+	reader    table.Reader
+	set       table.Set
+	name      string
+	row       int64
+	recording *recording // or nil
+	replaying bool
+}
+
+func (in *sourceInput) Next() (table.Row, error) {
+	in.row++
+	if in.replaying {
+		return in.recording.next(len(in.set.Columns))
+	}
+	row, err := in.reader.Next()
+	switch {
+	case err != nil:
+		return nil, err
+	case len(row) != len(in.set.Columns):
+		return nil, fmt.Errorf("%s has %d values for %d columns", in.RowPosition(in.row), len(row), len(in.set.Columns))
+	case in.recording != nil:
+		return row, in.recording.add(row)
+	}
+	return row, nil
+}
+
+func (in *sourceInput) Rewind() error {
+	if in.recording == nil {
+		return errNoRewind
+	}
+	for !in.replaying {
+		if _, err := in.Next(); err == io.EOF {
+			in.replaying = true
+		} else if err != nil {
+			return err
+		}
+	}
+	in.row = 0
+	return in.recording.rewind()
+}
+
+func (in *sourceInput) Header() []string {
+	names := make([]string, len(in.set.Columns))
+	for i := range names {
+		names[i] = in.set.Columns[i].Name
+	}
+	return names
+}
+
+var typeOfKind = map[table.Kind]string{
+	table.KindBool: "boolean", table.KindInt: "bigint", table.KindFloat32: "real", table.KindFloat64: "double precision",
+	table.KindDecimal: "numeric", table.KindText: "text", table.KindBytes: "bytea", table.KindUUID: "uuid", table.KindJSON: "jsonb",
+	table.KindDate: "date", table.KindTimeOfDay: "time", table.KindTimestamp: "timestamp", table.KindTimestampTZ: "timestamptz",
+}
+
+// DeclaredTypes leaves only the columns of mixed kinds to be inferred.
+func (in *sourceInput) DeclaredTypes() []string {
+	types := make([]string, len(in.set.Columns))
+	for i, column := range in.set.Columns {
+		types[i] = cmp.Or(column.Type, typeOfKind[column.Kind])
+		if column.Type == "" && column.Kind == table.KindDecimal && column.Precision > 0 {
+			types[i] = fmt.Sprintf("numeric(%d,%d)", column.Precision, column.Scale)
+		}
+	}
+	return types
+}
+
+// CheckUnchanged closes the reader, which may have a last error to give.
+func (in *sourceInput) CheckUnchanged() error { return in.reader.Close() }
+
+func (in *sourceInput) Close() error {
+	if in.recording != nil {
+		in.recording.free()
+	}
+	return in.reader.Close()
+}
+
+func (in *sourceInput) Inputs() []Input                      { return []Input{in} }
+func (in *sourceInput) Name() string                         { return in.name }
+func (in *sourceInput) Row() int64                           { return in.row }
+func (in *sourceInput) RowPosition(row int64) string         { return fmt.Sprintf("row %d", row) }
+func (in *sourceInput) CellPosition(row int64, _ int) string { return in.RowPosition(row) }
+
+// A source has none of a file's quirks.
+
+func (*sourceInput) Detected() read.Detected       { return read.Detected{} }
+func (*sourceInput) Progress() (read, total int64) { return 0, 0 }
+func (*sourceInput) ExpectKinds([]table.Kind)      {}
+func (*sourceInput) ExpectNullRows()               {}
+func (*sourceInput) EmptyIsText() bool             { return false }
+func (*sourceInput) KeepEmptyNull()                {}
+func (*sourceInput) Faults() []read.Fault          { return nil }
+func (*sourceInput) Surplus() table.Row            { return nil }
+func (*sourceInput) Skipped() int64                { return 0 }
+func (*sourceInput) Warnings() []diag.Warning      { return nil }

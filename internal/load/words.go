@@ -1,0 +1,69 @@
+package load
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/decant-db/decant/internal/diag"
+	"github.com/decant-db/decant/internal/pg/pgencode"
+	"github.com/decant-db/decant/internal/value/interpret"
+)
+
+// A cause is what is wrong with a cell or a row, in two wordings.
+type cause struct {
+	code diag.Code
+	// reason is for someone who knows the table and the options. It is empty
+	// if the value is simply not of the type.
+	reason string
+	// message is for whoever made the file. It names no type, constraint or option.
+	message string
+	// columns are those whose cells are at fault, or none for the row as a whole.
+	columns []*Column
+}
+
+// plainCause returns a cause whose reason suits both readers.
+func plainCause(code diag.Code, reason string, columns ...*Column) *cause {
+	return &cause{code: code, reason: reason, message: withoutAdvice(reason), columns: columns}
+}
+
+func (c *cause) Error() string { return c.reason }
+
+// causeOf words the error that reading or encoding one of a field's cells gave.
+func (f *field) causeOf(err error) *cause {
+	if c, ok := errors.AsType[*cause](err); ok {
+		return c
+	}
+	c := &cause{code: diag.CodeOf(err, codeBadValue), reason: err.Error()}
+	switch {
+	case errors.Is(err, interpret.ErrMismatch):
+		c.reason, c.message = "", "expected "+f.expected
+	case c.code == pgencode.CodeTooLong, c.code == pgencode.CodeOutOfRange, c.code == pgencode.CodeUnknownLabel:
+		c.message = "expected " + f.expected
+	default:
+		c.message = withoutAdvice(c.reason)
+	}
+	return c
+}
+
+// withoutAdvice drops the clauses of a reason that name an option, which
+// whoever made the file cannot set.
+func withoutAdvice(reason string) string {
+	clauses := strings.Split(reason, "; ")
+	kept := slices.DeleteFunc(clauses[1:], func(clause string) bool {
+		return diag.Respell(clause, func(diag.Option) string { return "?" }) != clause
+	})
+	return strings.Join(clauses[:1+len(kept)], "; ")
+}
+
+// missingValue returns the cause of a blank cell that the column refuses.
+func missingValue(c *Column, isKey bool) *cause {
+	missing := &cause{code: codeMissingValue, reason: "the column does not allow NULL", message: "a value is needed", columns: []*Column{c}}
+	if isKey {
+		missing.code, missing.reason = codeMissingKey, "the key of an upsert cannot be NULL"
+	}
+	if c.HasDefault {
+		missing.reason += "; `BlankIsDefault` gives a blank cell the column's default"
+	}
+	return missing
+}
