@@ -33,6 +33,8 @@ const (
 	codeAllRejected    diag.Code = "all_rejected"
 	codeTooMany        diag.Code = "too_many"
 	codeChanged        diag.Code = "file_changed"
+	// CodeNoKeyColumn is an input that lacks a column of the upsert's key.
+	CodeNoKeyColumn diag.Code = "no_key_column"
 )
 
 // The codes of warnings.

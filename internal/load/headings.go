@@ -215,7 +215,7 @@ func (p *part) checkFields() error {
 	p.in.ExpectKinds(kinds)
 	for i, c := range l.key {
 		if !given[c.index] && !l.isFixed(c) {
-			return diag.Optionf("the upsert's key %q is not a column that both the rows and the table have", l.keyNames[i])
+			return badFile(CodeNoKeyColumn, "the upsert's key %q is not a column that both the rows and the table have", l.keyNames[i])
 		}
 	}
 	for i := range l.table.Columns {
