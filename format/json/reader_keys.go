@@ -34,7 +34,8 @@ func (k *keys) find(key []byte, likely int) (column int, ok bool) {
 }
 
 func (k *keys) add(r *jsonscan.Record) error {
-	for i, member := range r.Members {
+	for i := range r.Members {
+		member := &r.Members[i]
 		if _, ok := k.find(member.Key, i); ok {
 			continue
 		}

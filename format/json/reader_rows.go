@@ -37,7 +37,8 @@ func (g *records) Next() (*grid.Record, error) {
 		r.Number = from.Line
 	}
 	clear(r.Cells)
-	for i, member := range from.Members {
+	for i := range from.Members {
+		member := &from.Members[i]
 		column, ok := g.keys.find(member.Key, i)
 		switch {
 		case !ok:

@@ -85,7 +85,7 @@ func (in *Input) tallyRow(r *grid.Record) {
 		}
 	}
 	if in.totals != nil {
-		in.totals.Add(totals.Row{
+		in.totals.Add(&totals.Row{
 			Number: r.Number, Cells: row, Sums: r.Sums, AfterBlank: t.nextRow > 0 && r.Number > t.nextRow,
 			Short: !in.opts.PadRows && r.Ending != 0 && len(r.Cells) < in.layout.end(),
 		})

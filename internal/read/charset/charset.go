@@ -109,16 +109,15 @@ func named(given string) (Charset, error) {
 // Decode returns r as UTF-8, with no byte order mark. Bytes that are not of the
 // encoding come out as invalid UTF-8, so that a parser refuses them at their line.
 func (c Charset) Decode(r io.Reader) io.Reader {
-	decoder := unicode.BOMOverride(transform.Nop) // UTF-8 is passed on unrepaired
-	if !c.IsUTF8() {
-		decoder = newStrictDecoder(c.encoding)
+	if c.IsUTF8() { // only where a mark would be is decoded, as the rest needs no copy
+		return io.MultiReader(transform.NewReader(io.LimitReader(r, 3), unicode.BOMOverride(transform.Nop)), r)
 	}
-	return transform.NewReader(bufio.NewReaderSize(r, 64<<10), decoder)
+	return transform.NewReader(bufio.NewReaderSize(r, 64<<10), newStrictDecoder(c.encoding))
 }
 
 // NewReader returns r as UTF-8, for text whose encoding nobody names, such as XML.
 func NewReader(r io.Reader) (io.Reader, error) {
-	buffered := bufio.NewReaderSize(r, 64<<10)
+	buffered := bufio.NewReader(r)
 	start, err := buffered.Peek(4)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err

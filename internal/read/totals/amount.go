@@ -24,7 +24,33 @@ const maxAffix = 8
 // parseAmount reads a number loosely, as in -1,204.50, (€ 5) or 30,00 zł. The last
 // mark is the decimal one, unless it is repeated, or is of the kind that groups
 // and has three digits after it.
-func parseAmount(text []byte, decimalComma bool) (a amount, ok bool) {
+func parseAmount(text []byte, decimalComma bool) (amount, bool) {
+	// Most are digits with at most a decimal point, and this runs for every row.
+	var digits int64
+	point := -1
+	for i, c := range text {
+		if c-'0' <= 9 {
+			digits = digits*10 + int64(c-'0')
+		} else if c == '.' && point < 0 && !decimalComma {
+			point = i
+		} else {
+			return parseSpelled(text, decimalComma)
+		}
+	}
+	switch {
+	case len(text) == 0 || len(text) > 18 || point == 0:
+		return parseSpelled(text, decimalComma)
+	case point < 0:
+		return amount{value: float64(digits)}, true
+	default:
+		decimals := len(text) - point - 1
+		return amount{float64(digits) / powersOfTen[decimals], decimals}, true
+	}
+}
+
+var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16}
+
+func parseSpelled(text []byte, decimalComma bool) (a amount, ok bool) {
 	at, negative := 0, false
 	for ; at < len(text) && text[at]-'0' > 9; at++ {
 		c := text[at]

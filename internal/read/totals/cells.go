@@ -39,8 +39,8 @@ func firstText(cells table.Row) []byte {
 
 // filledOver reports whether more than n cells are filled.
 func filledOver(cells table.Row, n int) bool {
-	for _, cell := range cells {
-		if isFilled(cell) {
+	for i := range cells {
+		if isFilled(cells[i]) {
 			if n--; n < 0 {
 				return true
 			}

@@ -151,12 +151,13 @@ func NewFinder(layout []Column, decimalComma bool) *Finder {
 }
 
 // Add looks at the next row.
-func (f *Finder) Add(row Row) {
+func (f *Finder) Add(row *Row) {
 	if f.rows++; f.rows == 1 {
 		f.sumsInData = row.Sums
 	}
 	amounts := f.readAmounts(row.Cells)
-	isTotal := f.rows > 1 && f.addTotal(&row, amounts)
+	bare := amounts > 0 && !filledOver(row.Cells, amounts+1) // amounts, and at most a label
+	isTotal := f.rows > 1 && (bare || row.Sums) && f.addTotal(row, bare)
 	for i := range f.columns {
 		c := &f.columns[i]
 		c.counts = c.counts && (f.rows == 1 || c.amount.value == c.last+1)
@@ -166,14 +167,14 @@ func (f *Finder) Add(row Row) {
 	switch {
 	case isTotal:
 		f.dropNotes()
-	case f.rows > 1 && f.isNamedTotal(row.Cells, amounts):
+	case f.rows > 1 && f.isNamedTotal(row.Cells, bare):
 		f.dropNotes()
-		f.named, f.afterName, f.dataAbove, f.lastData = f.describe(&row), 0, f.lastData, row.Number
-	case f.isNote(&row):
+		f.named, f.afterName, f.dataAbove, f.lastData = f.describe(row), 0, f.lastData, row.Number
+	case f.isNote(row):
 		if len(f.notes) == 0 {
 			f.notesApart = row.AfterBlank || row.Short
 		}
-		note := f.describe(&row)
+		note := f.describe(row)
 		note.Note = true
 		f.notes = append(f.notes, note)
 	default:
@@ -199,9 +200,9 @@ func (f *Finder) readAmounts(cells table.Row) (n int) {
 }
 
 // addTotal reports whether the row is a total, if only by a guess.
-func (f *Finder) addTotal(row *Row, amounts int) bool {
+func (f *Finder) addTotal(row *Row, bare bool) bool {
 	byFormula := row.Sums && !f.sumsInData
-	if !byFormula && (amounts == 0 || filledOver(row.Cells, amounts+1)) {
+	if !byFormula && !bare {
 		return false
 	}
 	view, m := f.match()
@@ -272,9 +273,9 @@ func (f *Finder) hasGap(cells table.Row) bool {
 }
 
 // isNamedTotal reports a row that calls itself a total, whatever its numbers are.
-func (f *Finder) isNamedTotal(cells table.Row, amounts int) bool {
+func (f *Finder) isNamedTotal(cells table.Row, bare bool) bool {
 	text := firstText(cells)
-	return isWord(text) || amounts > 0 && !filledOver(cells, amounts+1) && f.hasGap(cells) && hasWord(text)
+	return isWord(text) || bare && f.hasGap(cells) && hasWord(text)
 }
 
 func (f *Finder) isNote(row *Row) bool {

@@ -6,10 +6,8 @@
 package csvscan
 
 import (
-	"encoding/binary"
 	"errors"
 	"io"
-	"math/bits"
 	"unicode/utf8"
 
 	"github.com/decant-db/decant/internal/read/scan"
@@ -179,14 +177,10 @@ func (s *Scanner) recordEnd(data []byte, end int) int {
 // fieldEnd returns the index of the first delimiter or line ending in
 // data[at:], or len(data). It tests eight bytes at a time.
 func fieldEnd(data []byte, at int, delimiter byte) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	delimiters := ones * uint64(delimiter)
 	for ; at+8 <= len(data); at += 8 {
-		word := binary.LittleEndian.Uint64(data[at:])
-		d, lf, cr := word^delimiters, word^(ones*'\n'), word^(ones*'\r')
-		// The lowest high bit that is left marks the first zero byte.
-		if zeros := ((d-ones)&^d | (lf-ones)&^lf | (cr-ones)&^cr) & highs; zeros != 0 {
-			return at + bits.TrailingZeros64(zeros)/8
+		w := scan.WordAt(data, at)
+		if marks := w.Equal(delimiter) | w.Equal('\n') | w.Equal('\r'); marks != 0 {
+			return at + marks.First()
 		}
 	}
 	for at < len(data) && data[at] != delimiter && data[at] != '\n' && data[at] != '\r' {

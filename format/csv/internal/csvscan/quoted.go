@@ -65,7 +65,12 @@ func (s *Scanner) unclosed(field []byte) error {
 func (s *Scanner) unquote(data []byte, start int) (text []byte, after int) {
 	mark := len(s.undone)
 	for {
-		n := s.indexSpecial(data[start:])
+		var n int
+		if s.dialect.Backslashes {
+			n = indexQuoteOrEscape(data[start:])
+		} else {
+			n = bytes.IndexByte(data[start:], '"')
+		}
 		if n < 0 {
 			return nil, -1
 		}
@@ -89,11 +94,8 @@ func (s *Scanner) unquote(data []byte, start int) (text []byte, after int) {
 	return text, start
 }
 
-// indexSpecial returns the index of the first quote or escape in text, or -1.
-func (s *Scanner) indexSpecial(text []byte) int {
-	if !s.dialect.Backslashes {
-		return bytes.IndexByte(text, '"')
-	}
+// indexQuoteOrEscape returns the index of the first ", \" or \\ in text, or -1.
+func indexQuoteOrEscape(text []byte) int {
 	for i, c := range text {
 		if c == '"' || c == '\\' && i+1 < len(text) && (text[i+1] == '"' || text[i+1] == '\\') {
 			return i

@@ -67,10 +67,12 @@ func (p *parser) members(dst []Member) []Member {
 	}
 	for len(dst) < scan.MaxColumns {
 		p.broken = false
-		key := p.key()
-		value := p.value()
-		dst = append(dst, Member{key, value, p.broken})
-		if !p.take(',') {
+		dst = append(dst, Member{})
+		member := &dst[len(dst)-1]
+		member.Key = p.key()
+		member.Value = p.value()
+		member.Broken = p.broken
+		if !p.accept(',') && !p.take(',') {
 			if !p.take('}') {
 				p.expected("a comma or }")
 			}
@@ -87,6 +89,11 @@ func (p *parser) key() []byte {
 		p.expected("a key in double quotes")
 		return nil
 	}
+	data, start := p.data, p.at+1
+	if end := runEnd(data, start); end+1 < len(data) && data[end] == '"' && data[end+1] == ':' { // as nearly all are
+		p.at = end + 2
+		return data[start:end]
+	}
 	key := p.text()
 	if !p.take(':') {
 		p.expected("a colon")
@@ -98,6 +105,10 @@ func (p *parser) value() table.Value {
 	c := p.peek()
 	start := p.at
 	switch {
+	case c == '"':
+		return table.Borrow(table.KindText, p.text())
+	case c-'0' <= 9:
+		return table.Borrow(table.KindDecimal, p.number())
 	case c == '{' || c == '[':
 		p.skipValue()
 		return table.Borrow(table.KindJSON, p.data[start:p.at])
@@ -184,12 +195,14 @@ func (p *parser) nextItem() bool {
 }
 
 func (p *parser) word(word string, value table.Value) table.Value {
-	for i := range len(word) {
-		if !p.accept(word[i]) {
-			p.expected(word)
-			break
-		}
+	if rest := p.data[p.at:]; len(rest) >= len(word) && string(rest[:len(word)]) == word {
+		p.at += len(word)
+		return value
 	}
+	for rest := word; p.accept(rest[0]); { // to the first byte that differs
+		rest = rest[1:]
+	}
+	p.expected(word)
 	return value
 }
 
@@ -218,13 +231,15 @@ func (p *parser) number() []byte {
 }
 
 func (p *parser) digits() {
-	start := p.at
-	for p.at < len(p.data) && p.data[p.at]-'0' <= 9 {
-		p.at++
+	data, at := p.data, p.at
+	for at < len(data) && data[at]-'0' <= 9 {
+		at++
 	}
-	if p.at == start {
+	if at == p.at {
 		p.expected("a digit")
+		return
 	}
+	p.at = at
 }
 
 // text reads the string whose opening quote is next.
@@ -249,15 +264,24 @@ func (p *parser) text() []byte {
 
 // plainRun reads the bytes of a string that stand for themselves.
 func (p *parser) plainRun() []byte {
-	run := p.data[p.at:]
-	for i, c := range run {
-		if c < ' ' || c == '"' || c == '\\' {
-			run = run[:i]
-			break
+	start := p.at
+	p.at = runEnd(p.data, start)
+	return p.data[start:p.at]
+}
+
+// runEnd returns the index of the first quote, backslash or control character in
+// data[at:], or len(data).
+func runEnd(data []byte, at int) int {
+	for ; at+8 <= len(data); at += 8 {
+		w := scan.WordAt(data, at)
+		if marks := w.Equal('"') | w.Equal('\\') | w.Below(' '); marks != 0 {
+			return at + marks.First()
 		}
 	}
-	p.at += len(run)
-	return run
+	for at < len(data) && data[at] >= ' ' && data[at] != '"' && data[at] != '\\' {
+		at++
+	}
+	return at
 }
 
 // escape reads the one whose backslash is next. Half of a pair may only seem so

@@ -1,6 +1,7 @@
 package workbook
 
 import (
+	"bytes"
 	"fmt"
 
 	"github.com/decant-db/decant/internal/read/grid"
@@ -16,6 +17,7 @@ type cell struct {
 	content []byte // at the end of Rows.text
 	present bool   // it has a v or an is, if only an empty one
 	formula bool
+	plain   bool // content is known to be ASCII
 }
 
 // readCell reads the open c element in any form.
@@ -56,34 +58,39 @@ func (r *Rows) readCell(c *cell) error {
 // matchCell is a short cut for readCell. If data starts with a whole cell in
 // the form that nearly all programs write, it returns the size of that.
 func (r *Rows) matchCell(data []byte, c *cell) (size int) {
-	rest, ok := cut(data, `<c r="`)
+	rest, ok := cut(data, "<c")
 	if !ok {
 		return 0
 	}
-	column, letters := grid.LeadingColumn(rest)
-	row, digits := grid.LeadingInt(rest[letters:])
-	if row == 0 || column >= scan.MaxColumns {
-		return 0
+	c.column = -1
+	if rest, ok = cut(rest, ` r="`); ok {
+		column, letters := grid.LeadingColumn(rest)
+		row, digits := grid.LeadingInt(rest[letters:])
+		if rest, ok = cut(rest[letters+digits:], `"`); !ok || row == 0 || column >= scan.MaxColumns {
+			return 0
+		}
+		c.column = column
 	}
-	c.column, rest = column, rest[letters+digits:]
-	if rest, ok = cut(rest, `" s="`); ok {
+	if rest, ok = cut(rest, ` s="`); ok {
+		var digits int
 		c.style, digits = grid.LeadingInt(rest)
-		rest = rest[digits:]
+		if rest, ok = cut(rest[digits:], `"`); !ok {
+			return 0
+		}
 	}
-	closer := "</v></c>"
-	if rest, ok = cut(rest, `"><v>`); ok {
+	if rest, ok = cut(rest, `><v>`); ok {
 		c.kind = numberCell
-	} else if rest, ok = cut(rest, `" t="s"><v>`); ok {
+	} else if rest, ok = cut(rest, ` t="s"><v>`); ok {
 		c.kind = sharedCell
-	} else if rest, ok = cut(rest, `" t="inlineStr"><is><t`); ok {
-		c.kind, closer = inlineCell, "</t></is></c>"
+	} else if rest, ok = cut(rest, ` t="inlineStr"><is><t`); ok {
+		c.kind = inlineCell
 		rest, _ = cut(rest, ` xml:space="preserve"`)
 		rest, ok = cut(rest, ">")
-	} else if rest, ok = cut(rest, `" t="n"><v>`); ok {
+	} else if rest, ok = cut(rest, ` t="n"><v>`); ok {
 		c.kind = numberCell
-	} else if rest, ok = cut(rest, `" t="b"><v>`); ok {
+	} else if rest, ok = cut(rest, ` t="b"><v>`); ok {
 		c.kind = boolCell
-	} else if rest, ok = cut(rest, `"/>`); ok {
+	} else if rest, ok = cut(rest, `/>`); ok {
 		return len(data) - len(rest)
 	}
 	if !ok {
@@ -91,7 +98,12 @@ func (r *Rows) matchCell(data []byte, c *cell) (size int) {
 	}
 	n, plain := contentEnd(rest)
 	content := rest[:n]
-	if rest, ok = cut(rest[n:], closer); !ok {
+	if c.kind == inlineCell {
+		rest, ok = cut(rest[n:], "</t></is></c>")
+	} else {
+		rest, ok = cut(rest[n:], "</v></c>")
+	}
+	if !ok {
 		return 0
 	}
 	start := len(r.text)
@@ -101,7 +113,7 @@ func (r *Rows) matchCell(data []byte, c *cell) (size int) {
 		r.text = xmlscan.AppendDecoded(r.text, content)
 		r.text = r.text[:start+len(unescape(r.text[start:]))]
 	}
-	c.content, c.present = r.text[start:], true
+	c.content, c.present, c.plain = r.text[start:], true, plain
 	return len(data) - len(rest)
 }
 
@@ -113,19 +125,20 @@ func cut(data []byte, prefix string) ([]byte, bool) {
 	return data, false
 }
 
-var endsPlainText = [256]bool{'<': true, '&': true, '_': true, '\r': true}
-
-// contentEnd returns the index of the first <, or len(data), and whether the
-// text before it needs no decoding.
+// contentEnd returns the index of the first <, or len(data), and whether the text
+// before it is ASCII that needs no decoding.
 func contentEnd(data []byte) (end int, plain bool) {
-	plain = true
-	for i, c := range data {
-		if endsPlainText[c] {
-			if c == '<' {
-				return i, plain
+	for ; end+8 <= len(data); end += 8 {
+		w := scan.WordAt(data, end)
+		if marks := w.Equal('<') | w.Equal('&') | w.Equal('_') | w.Equal('\r') | w.NotASCII(); marks != 0 {
+			if end += marks.First(); data[end] == '<' {
+				return end, true
 			}
-			plain = false
+			break
 		}
 	}
-	return len(data), plain
+	if n := bytes.IndexByte(data[end:], '<'); n >= 0 {
+		return end + n, false
+	}
+	return len(data), false
 }

@@ -45,6 +45,9 @@ func kindOf(attribute []byte) cellKind {
 
 func (r *Rows) value(c *cell) (table.Value, error) {
 	content := c.content
+	if c.kind == inlineCell && c.plain {
+		return table.Borrow(table.KindText, content), nil
+	}
 	isText := c.kind == inlineCell || c.kind == stringCell
 	if !isText {
 		content = bytes.TrimSpace(content)

@@ -47,13 +47,14 @@ func FuzzTheShortCutAgreesWithTheTokens(f *testing.F) {
 		`<c r="A1" t="inlineStr"><is><t xml:space="preserve"> a&amp;_x000D_` + "\r\n" + `</t></is></c>`,
 		`<c r="A1" t="d"><v>2024-01-01T10:00Z</v></c><c r="B1" t="e"><f>SUM(A1)</f><v>#N/A</v></c>`,
 		`<c r="A0"><v>1</v></c>`, `<c r="ZZZ1"/>`, `<c r=""/>`,
+		`<c s="1"><v>45352</v></c><c/><c t="inlineStr"><is><t>é_ and a longer text</t></is></c><c t="b"><v>0</v></c>`,
 	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, cells string) {
 		text := `<worksheet><sheetData><row>` + cells + `</row></sheetData></worksheet>`
 		// A second space keeps a cell from the short cut. In CDATA it would be text.
-		spaced := strings.ReplaceAll(text, `<c r="`, `<c  r="`)
+		spaced := strings.NewReplacer("<c ", "<c  ", "<c>", "<c >", "<c/>", "<c />").Replace(text)
 		if strings.Contains(cells, "CDATA") {
 			spaced = text
 		}

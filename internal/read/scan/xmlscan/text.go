@@ -13,6 +13,9 @@ func AppendDecoded(dst, raw []byte) []byte { return appendText(dst, raw, true) }
 func appendText(dst, raw []byte, references bool) []byte {
 	start := 0
 	for i := 0; i < len(raw); i++ {
+		if raw[i] != '&' && raw[i] != '\r' {
+			continue
+		}
 		r, size := '\n', 0
 		switch {
 		case raw[i] == '&' && references:
