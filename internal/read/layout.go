@@ -59,10 +59,10 @@ func (in *Input) layOut(rows []header.Row) error {
 		l.plain = (top.Number == 1 || in.opts.NoHeader) && len(l.header) == l.fields && top.Ending != '\r' && in.file.charset.IsUTF8()
 	}
 	if in.opts.NoHeader {
-		l.columns = describeColumns(rows, from, to)
+		l.columns = totals.Describe(rows, from, to)
 		return nil
 	}
-	l.columns = describeColumns(rows[1:], from, to)
+	l.columns = totals.Describe(rows[1:], from, to)
 	if (top.Malformed || top.Doubtful && top.Fields == 1) && in.detected.Delimiter != 0 {
 		return scan.CodeBadSyntax.Errorf("%s: text follows a closing quote; double each quote within a quoted field, or check `Delimiter` and `BackslashEscapes`", in.RowPosition(top.Number))
 	}
@@ -103,27 +103,6 @@ func (in *Input) columnsInUse(rows []header.Row) (from, to int) {
 		from++
 	}
 	return from, to
-}
-
-// describeColumns says what the rows hold in the columns from:to.
-func describeColumns(rows []header.Row, from, to int) []totals.Column {
-	if to-from > 1 { // a row of one cell may be a note
-		rows = slices.DeleteFunc(slices.Clone(rows), func(r header.Row) bool { return r.Filled < 2 })
-	}
-	columns := make([]totals.Column, to-from)
-	for i := range columns {
-		var filled, amounts int
-		for _, row := range rows {
-			if row.ClassAt(from+i) != header.Blank {
-				filled++
-				if totals.IsAmount(row.Cells[from+i].Text) {
-					amounts++
-				}
-			}
-		}
-		columns[i] = totals.Column{Amounts: amounts > 0 && 2*amounts >= filled, MostlyFilled: 2*filled > len(rows)}
-	}
-	return columns
 }
 
 // paddedWidth returns the width of the rows below the header if most have the same

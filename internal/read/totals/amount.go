@@ -12,12 +12,6 @@ type amount struct {
 	decimals int
 }
 
-// IsAmount reports whether text is a number that can be added up.
-func IsAmount(text string) bool {
-	_, ok := parseAmount([]byte(text), false)
-	return ok
-}
-
 // maxAffix is the bytes that a sign, a currency and spaces may take beside a number.
 const maxAffix = 8
 

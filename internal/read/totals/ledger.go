@@ -53,7 +53,7 @@ type match struct {
 }
 
 // match finds the lowest level at which the row's amounts are sums.
-func (l *ledger) match(columns []column) (match, bool) {
+func (l *ledger) match(columns []account) (match, bool) {
 	for level := range l.before {
 		if terms := l.termsAt(level, columns); terms > 0 {
 			return match{level, terms}, true
@@ -63,7 +63,7 @@ func (l *ledger) match(columns []column) (match, bool) {
 }
 
 // termsAt returns 0 unless every amount of the row is its column's sum at the level.
-func (l *ledger) termsAt(level int, columns []column) (terms int64) {
+func (l *ledger) termsAt(level int, columns []account) (terms int64) {
 	for i := range columns {
 		c := &columns[i]
 		if !c.present {
@@ -80,7 +80,7 @@ func (l *ledger) termsAt(level int, columns []column) (terms int64) {
 
 // close takes the current row, which the columns' sums do not hold yet, for a total
 // of the level. The groups of that level and those below start again after it.
-func (l *ledger) close(level int, columns []column) {
+func (l *ledger) close(level int, columns []account) {
 	for at := range l.before {
 		for i := range columns {
 			before := &l.before[at][i]

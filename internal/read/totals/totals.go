@@ -1,37 +1,8 @@
-// Package totals finds the rows of a table that are not data: totals, subtotals,
-// and notes below it. It reads each row once, and allocates only for those it finds.
-//
-// # Totals
-//
-// A row is a total if it has a formula that adds up the cells above it. It is one
-// too if its numbers are the sums of those above, back to the top or to an earlier
-// total, and its other cells are blank but for one label:
-//
-//	bolt,3
-//	nut,4
-//	North,7      3 + 4
-//	bolt,1
-//	South,1      1
-//	All,8        3 + 4 + 1
-//
-// Data adds up by chance as well, so a sum needs one more sign: a word for a total
-// in its label, a blank in a column that is mostly filled, or being the last row.
-// Without any it is only a guess. Guesses stand if a later total is consistent with
-// them, as All is with North and South, and are dropped otherwise. A column that
-// counts 1, 2, 3 is never a sum.
-//
-// Near the end, a row whose first cell is a word for a total needs no arithmetic.
-//
-// # Notes
-//
-// Notes are the last rows of a table, if they follow a blank row or a total, start
-// with words, and fill at most half of the columns.
 package totals
 
 import (
 	"bytes"
 	"cmp"
-	"math"
 	"slices"
 	"unicode"
 
@@ -50,13 +21,6 @@ const (
 	// maxAfterWord is how many rows may follow a total that only its word gives away.
 	maxAfterWord = 2
 )
-
-// A Column says what the first rows hold in one column.
-type Column struct {
-	// Amounts reports that its values are mostly numbers.
-	Amounts      bool
-	MostlyFilled bool
-}
 
 // A Row is one that is not blank.
 type Row struct {
@@ -88,32 +52,10 @@ type Result struct {
 	Overflowed bool
 }
 
-// A column is one of amounts.
-type column struct {
-	index int
-	all   sum // of the rows above the current one, totals included
-	// counts reports that each amount so far is one more than the last.
-	counts bool
-	last   float64
-
-	// These are of the current row.
-	amount  amount
-	present bool
-}
-
-// tolerance allows for the error of floats, and for a total that is rounded to cents.
-func (c *column) tolerance() float64 {
-	slack := 1e-12*math.Abs(c.all.value) + 1e-9
-	if c.amount.decimals >= 2 {
-		slack += 0.5 / math.Pow10(c.amount.decimals)
-	}
-	return slack
-}
-
 // A Finder is shown a table's rows in order.
 type Finder struct {
 	layout       []Column
-	columns      []column
+	accounts     []account
 	decimalComma bool
 	rows         int64
 	labels       int  // that were copied
@@ -140,12 +82,12 @@ type Finder struct {
 func NewFinder(layout []Column, decimalComma bool) *Finder {
 	f := &Finder{layout: layout, decimalComma: decimalComma}
 	for i, c := range layout {
-		if c.Amounts && len(f.columns) < maxColumns {
-			f.columns = append(f.columns, column{index: i, counts: true})
+		if c.amounts && len(f.accounts) < maxColumns {
+			f.accounts = append(f.accounts, account{index: i, counts: true})
 		}
 	}
 	for i := range f.ledgers {
-		f.ledgers[i] = newLedger(len(f.columns))
+		f.ledgers[i] = newLedger(len(f.accounts))
 	}
 	return f
 }
@@ -158,8 +100,8 @@ func (f *Finder) Add(row *Row) {
 	amounts := f.readAmounts(row.Cells)
 	bare := amounts > 0 && !filledOver(row.Cells, amounts+1) // amounts, and at most a label
 	isTotal := f.rows > 1 && (bare || row.Sums) && f.addTotal(row, bare)
-	for i := range f.columns {
-		c := &f.columns[i]
+	for i := range f.accounts {
+		c := &f.accounts[i]
 		c.counts = c.counts && (f.rows == 1 || c.amount.value == c.last+1)
 		c.last = c.amount.value
 		c.all.add(c.last)
@@ -186,8 +128,8 @@ func (f *Finder) Add(row *Row) {
 
 // readAmounts returns how many of the row's cells in columns of amounts are numbers.
 func (f *Finder) readAmounts(cells table.Row) (n int) {
-	for i := range f.columns {
-		c := &f.columns[i]
+	for i := range f.accounts {
+		c := &f.accounts[i]
 		c.amount, c.present = amount{}, false
 		if cell := cells[c.index]; cell.Kind() == table.KindText || cell.Kind() == table.KindDecimal {
 			if a, ok := parseAmount(cell.Bytes(), f.decimalComma); ok {
@@ -231,7 +173,7 @@ func (f *Finder) addTotal(row *Row, bare bool) bool {
 // match returns the first view in which the row adds up, or -1.
 func (f *Finder) match() (view int, m match) {
 	for view := range f.ledgers {
-		if m, ok := f.ledgers[view].match(f.columns); ok {
+		if m, ok := f.ledgers[view].match(f.accounts); ok {
 			return view, m
 		}
 		if f.ledgers[view].found == f.certain { // the others are the same
@@ -248,7 +190,7 @@ func (f *Finder) accept(total Found, view int, m match, certain bool) {
 	f.ledgers[1].copyFrom(present)
 	f.endsTable = m.terms > 1 || present.found > 1
 	f.found = append(f.found[:present.found], total)
-	present.close(m.level, f.columns)
+	present.close(m.level, f.accounts)
 	present.found = len(f.found)
 	if certain {
 		f.certain = len(f.found)
@@ -259,13 +201,13 @@ func (f *Finder) accept(total Found, view int, m match, certain bool) {
 
 // isCounting reports that an amount of the current row continues 1, 2, 3.
 func (f *Finder) isCounting() bool {
-	return slices.ContainsFunc(f.columns, func(c column) bool { return c.present && c.counts && c.amount.value == c.last+1 })
+	return slices.ContainsFunc(f.accounts, func(c account) bool { return c.present && c.counts && c.amount.value == c.last+1 })
 }
 
 // hasGap reports a blank in a column that is mostly filled.
 func (f *Finder) hasGap(cells table.Row) bool {
 	for i, cell := range cells {
-		if f.layout[i].MostlyFilled && !isFilled(cell) {
+		if f.layout[i].mostlyFilled && !isFilled(cell) {
 			return true
 		}
 	}
@@ -279,7 +221,8 @@ func (f *Finder) isNamedTotal(cells table.Row, bare bool) bool {
 }
 
 func (f *Finder) isNote(row *Row) bool {
-	follows := row.AfterBlank || row.Short || len(f.notes) > 0 || f.lastData < f.lastTotal() || f.named.Number > 0 && f.afterName == 0
+	afterTotal := f.lastData < f.lastTotal() || f.lastData == f.named.Number
+	follows := row.AfterBlank || row.Short || afterTotal || len(f.notes) > 0
 	if !follows || f.rows == 1 || len(f.notes) == maxNotes || len(row.Cells) < 2 || filledOver(row.Cells, len(row.Cells)/2) {
 		return false
 	}
