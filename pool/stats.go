@@ -41,17 +41,15 @@ func Stats() []Stat {
 }
 
 func statOf(account *ledger.Account) Stat {
-	s := Stat{Name: account.Name}
-	for i := range account.Shards {
-		shard := &account.Shards[i]
-		s.Allocations += shard.Allocations.Load()
-		s.Returns += shard.Returns.Load()
-		s.Drops += shard.Drops.Load()
+	s := Stat{
+		Name:        account.Name,
+		Allocations: account.Total(ledger.Allocation),
+		Returns:     account.Total(ledger.Return),
+		Drops:       account.Total(ledger.Drop),
 	}
-	// Gets are read last, so that they cover everything counted above.
-	for i := range account.Shards {
-		s.Gets += account.Shards[i].Gets.Load()
-	}
+	// Gets are read last, so that they cover everything counted above. A
+	// processor that reorders writes may still show an allocation before its Get.
+	s.Gets = max(account.Total(ledger.Get), s.Allocations)
 	s.InUse = s.Gets - min(s.Gets, s.Returns+s.Drops)
 	if s.Gets > 0 {
 		s.ReuseRate = float64(s.Gets-s.Allocations) / float64(s.Gets)

@@ -42,6 +42,23 @@ var (
 	boundedMessages = objpool.NewBounded(bound, config)
 )
 
+var (
+	plainCount  int64
+	atomicCount atomic.Int64
+)
+
+func loopPlainAdd(n int) {
+	for range n {
+		plainCount++
+	}
+}
+
+func loopAtomicAdd(n int) {
+	for range n {
+		atomicCount.Add(1)
+	}
+}
+
 func loopSyncPool(n int) {
 	for range n {
 		m := plainMessages.Get().(*message)

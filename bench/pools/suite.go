@@ -14,8 +14,9 @@ var Suite = harness.Suite{
 	Title: "Pools",
 	Intro: "One get, one write to the object, and one put. Every object is reset on its way back. " +
 		"decant's pools also keep their statistics, and the peers do not. With two goroutines, the time is " +
-		"that of the whole run divided by the operations of both. decant's fast path is four uncontended " +
-		"atomic instructions, so its ratio to `sync.Pool`, which has none, depends on the processor.",
+		"that of the whole run divided by the operations of both. Like `sync.Pool`, decant's typed and byte pools " +
+		"take no locked instruction. The shared pool takes one and the bounded pool two, and the first table " +
+		"gives the cost of one on this processor.",
 	Modules: []string{
 		"github.com/bytedance/gopkg", "github.com/libp2p/go-buffer-pool",
 		"github.com/valyala/bytebufferpool", "google.golang.org/grpc",
@@ -69,20 +70,28 @@ var contests = []contest{{
 		syncPool, {"grpc-go `mem`", loopGRPCDefault}, {"grpc-go `mem` on a pool that does not clear", loopGRPCDirty}, shared,
 	},
 	targets: []harness.Target{harness.AtMost(shared.name, harness.Time, 1.6, syncPool.name).BoundBy(
-		"Five atomic operations: two for the statistics, two for the idle slot and one for the count of owners. " +
-			"Runs fall on both sides of the target.")},
+		"One locked instruction, for the count of owners.")},
 }, {
 	title:      "Bounded pool of 64",
 	contenders: []contender{channel, bounded},
 	targets:    []harness.Target{harness.Faster(bounded.name, 1.5, channel.name)},
 }, {
-	title: "Eight objects held at once",
-	note: "This is decant's slower path. A goroutine has a fast slot for one object of each pool; the " +
-		"others go through a `sync.Pool`, and pay for the counting and the call to `Reset` on top of it.",
+	title:      "Eight objects held at once",
+	note:       "Each processor caches eight objects of a busy pool. Any more go through a `sync.Pool`.",
 	contenders: []contender{{syncPool.name, loopSyncPoolBatch}, {typed.name, loopTypedBatch}},
+	targets:    []harness.Target{harness.AtMost(typed.name, harness.Time, 1.2, syncPool.name)},
 }}
 
+var increments = contest{
+	title:      "Adding one to a counter",
+	note:       "No other goroutine touches the counter. The difference is the cost of a locked instruction.",
+	contenders: []contender{{"plain", loopPlainAdd}, {"atomic", loopAtomicAdd}},
+}
+
 func run(b *harness.Bench) error {
+	if err := b.Compare(increments.comparison("one goroutine", 1)); err != nil {
+		return err
+	}
 	for _, c := range contests {
 		for i, setting := range []string{"one goroutine", "two in parallel"} {
 			if err := b.Compare(c.comparison(setting, i+1)); err != nil {

@@ -13,8 +13,9 @@ import (
 //
 // A Buffer is not safe for concurrent use, and must not be copied once used.
 type Buffer struct {
-	_ noCopy
-	b []byte
+	_    noCopy
+	b    []byte
+	read int // how much of b has been read, and is no longer part of the contents
 }
 
 // noCopy makes go vet report copies of the struct that holds it.
@@ -27,30 +28,30 @@ func (*noCopy) Unlock() {}
 const minRead = 512
 
 // Len returns the number of bytes in the buffer.
-func (b *Buffer) Len() int { return len(b.b) }
+func (b *Buffer) Len() int { return len(b.b) - b.read }
 
 // Cap returns the number of bytes that the buffer can hold without growing.
-func (b *Buffer) Cap() int { return cap(b.b) }
+func (b *Buffer) Cap() int { return cap(b.b) - b.read }
 
 // Bytes returns the contents. The slice is borrowed: it is valid only until the
 // next call that changes the buffer.
-func (b *Buffer) Bytes() []byte { return b.b }
+func (b *Buffer) Bytes() []byte { return b.b[b.read:] }
 
 // String returns a copy of the contents, which is safe to keep.
-func (b *Buffer) String() string { return string(b.b) }
+func (b *Buffer) String() string { return string(b.Bytes()) }
 
 // AvailableBuffer returns an empty slice over the buffer's spare room, to be
 // appended to and passed straight to Write.
 func (b *Buffer) AvailableBuffer() []byte { return b.b[len(b.b):] }
 
 // Reset empties the buffer and keeps its memory.
-func (b *Buffer) Reset() { b.b = b.b[:0] }
+func (b *Buffer) Reset() { b.b, b.read = b.b[:0], 0 }
 
 // Release empties the buffer and gives its memory back. The buffer may be used
 // again, and a second Release is harmless.
 func (b *Buffer) Release() {
 	Put(b.b)
-	b.b = nil
+	b.b, b.read = nil, 0
 }
 
 // Grow makes room for n more bytes. It panics if n is negative or absurd.
@@ -67,12 +68,13 @@ func (b *Buffer) reserve(n int) (old []byte) {
 	if n <= cap(b.b)-len(b.b) {
 		return nil
 	}
-	size := max(len(b.b)+n, 2*cap(b.b))
-	if len(b.b)+n <= MaxSize {
+	contents := b.Bytes()
+	size := max(len(contents)+n, 2*b.Cap())
+	if len(contents)+n <= MaxSize {
 		size = min(size, MaxSize)
 	}
-	old, b.b = b.b, Get(size)[:len(b.b)]
-	copy(b.b, old)
+	old = b.b
+	b.b, b.read = append(Get(size)[:0], contents...), 0
 	return old
 }
 
@@ -107,35 +109,49 @@ func (b *Buffer) WriteByte(c byte) error {
 // ReadFrom appends everything that r has, and keeps what it read before any
 // error. It sets no limit: wrap input that you do not trust in io.LimitReader.
 func (b *Buffer) ReadFrom(r io.Reader) (int64, error) {
-	start := len(b.b)
+	start := b.Len()
 	for {
 		if len(b.b) == cap(b.b) {
 			b.Grow(minRead)
 		}
 		n, err := r.Read(b.b[len(b.b):cap(b.b)])
 		if n < 0 {
-			return int64(len(b.b) - start), errNegativeRead
+			return int64(b.Len() - start), errNegativeRead
 		}
 		b.b = b.b[:len(b.b)+n]
 		if err == io.EOF {
-			return int64(len(b.b) - start), nil
+			return int64(b.Len() - start), nil
 		}
 		if err != nil {
-			return int64(len(b.b) - start), err
+			return int64(b.Len() - start), err
 		}
 	}
 }
 
 var errNegativeRead = errors.New("bytepool: the reader returned a negative count")
 
+// Read moves bytes from the front of the buffer to p. It returns io.EOF if the
+// buffer is empty and p is not.
+func (b *Buffer) Read(p []byte) (int, error) {
+	if b.Len() == 0 && len(p) > 0 {
+		return 0, io.EOF
+	}
+	n := copy(p, b.Bytes())
+	b.read += n
+	if b.Len() == 0 {
+		b.Reset()
+	}
+	return n, nil
+}
+
 // WriteTo writes the contents to w, and removes from the buffer what w took.
 func (b *Buffer) WriteTo(w io.Writer) (int64, error) {
-	if len(b.b) == 0 {
+	if b.Len() == 0 {
 		return 0, nil
 	}
-	n, err := w.Write(b.b)
-	b.b = append(b.b[:0], b.b[n:]...)
-	if err == nil && len(b.b) > 0 {
+	n, err := w.Write(b.Bytes())
+	b.b, b.read = append(b.b[:0], b.Bytes()[n:]...), 0
+	if err == nil && b.Len() > 0 {
 		err = io.ErrShortWrite
 	}
 	return int64(n), err

@@ -55,6 +55,14 @@ func TestABufferBehavesLikeABytesBufferAndLeaksNothing(t *testing.T) {
 				}
 				want.Reset()
 			},
+			"Read": func(t *rapid.T) {
+				n := rapid.IntRange(0, 3000).Draw(t, "n")
+				ours, theirs := make([]byte, n), make([]byte, n)
+				read, err := got.Read(ours)
+				if wantRead, wantErr := want.Read(theirs); read != wantRead || !errors.Is(err, wantErr) || !bytes.Equal(ours, theirs) {
+					t.Fatalf("read %d bytes, or the wrong ones, and %v; want %d and %v", read, err, wantRead, wantErr)
+				}
+			},
 			"Grow": func(t *rapid.T) {
 				n := rapid.IntRange(0, 10_000).Draw(t, "n")
 				if got.Grow(n); got.Cap()-got.Len() < n {
@@ -70,6 +78,19 @@ func TestABufferBehavesLikeABytesBufferAndLeaksNothing(t *testing.T) {
 			},
 		})
 	})
+}
+
+func TestABufferUsedAsAQueueStaysSmall(t *testing.T) {
+	var b bytepool.Buffer
+	defer b.Release()
+	chunk := make([]byte, 100)
+	b.Write(chunk)
+	for range 10_000 {
+		b.Write(chunk)
+		if _, err := io.ReadFull(&b, chunk); err != nil || b.Cap() > 1000 {
+			t.Fatalf("%v, with a capacity of %d", err, b.Cap())
+		}
+	}
 }
 
 func TestABufferGrowsPastTheLargestClass(t *testing.T) {

@@ -21,6 +21,9 @@ const (
 	numClasses = 2*(maxBits-minBits) + 1
 )
 
+// maxCached is the largest size of which a processor keeps several for itself.
+const maxCached = 64 << 10
+
 // name is what all the classes are called in statistics.
 const name = "bytepool"
 
@@ -35,6 +38,7 @@ func newClasses() (classes [numClasses]stock.Store[byte]) {
 			Name:        name,
 			New:         func() *byte { return unsafe.SliceData(make([]byte, size)) },
 			Substitutes: true,
+			Large:       size > maxCached,
 		}
 		if ledger.Checked {
 			cfg = withPoison(cfg, size)
@@ -99,9 +103,8 @@ func getOversize(n int) []byte {
 	}
 	b := make([]byte, n)
 	account := classes[0].Account()
-	counts := &account.Shards[ledger.Shard()]
-	counts.Gets.Add(1)
-	counts.Allocations.Add(1)
+	account.Count(ledger.Get)
+	account.Count(ledger.Allocation)
 	if ledger.Watching() {
 		account.Lend(unsafe.SliceData(b))
 	}
@@ -114,7 +117,7 @@ func drop(b []byte) {
 		return
 	}
 	account := classes[0].Account()
-	account.Shards[ledger.Shard()].Drops.Add(1)
+	account.Count(ledger.Drop)
 	if ledger.Watching() {
 		account.Settle(unsafe.SliceData(b), true)
 	}

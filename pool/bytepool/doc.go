@@ -15,7 +15,7 @@
 // # Output of unknown size
 //
 // A [Buffer] grows through the classes, and gives back each slice that it
-// outgrows, which append cannot do.
+// outgrows, which append cannot do. It is an io.Writer and an io.Reader.
 //
 //	var buf bytepool.Buffer
 //	defer buf.Release()

@@ -28,6 +28,7 @@
 // # Reading a stream
 //
 // [NewReader] and [NewFlateReader] return a [Reader], which must be closed.
+// [Reader.Header] and [Writer.SetHeader] give and set the file's name and time.
 //
 // # What is safe
 //

@@ -3,6 +3,7 @@ package gzippool
 import (
 	"bufio"
 	"bytes"
+	stdgzip "compress/gzip"
 	"errors"
 	"io"
 
@@ -118,6 +119,19 @@ func NewFlateReader(src io.Reader) *Reader {
 	dec := flateDecoders.Get()
 	_ = dec.open(src) // there is no header to be wrong
 	return &Reader{dec}
+}
+
+// Header returns the header of the gzip stream, or of the first if
+// there are several in a row. It is zero for a flate stream, and after Close.
+// The result is the caller's to keep. Name comes from the stream's author, so do
+// not use it as a path unchecked.
+func (r *Reader) Header() stdgzip.Header {
+	if r.dec != nil {
+		if z, ok := r.dec.codec.(*gzip.Reader); ok {
+			return stdgzip.Header(z.Header)
+		}
+	}
+	return stdgzip.Header{}
 }
 
 // Read decompresses into p. A stream that is cut short ends with

@@ -1,6 +1,7 @@
 package gzippool
 
 import (
+	stdgzip "compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -87,8 +88,9 @@ func (pools *encoders) get(level int) (*encoder, error) {
 //
 // A Writer is not safe for concurrent use, and must not be copied.
 type Writer struct {
-	enc *encoder // nil once ended
-	err error    // what Close returns once ended
+	enc     *encoder // nil once ended
+	err     error    // what Close returns once ended
+	started bool     // the header has been written
 }
 
 // NewWriter returns a Writer of a gzip stream to dst.
@@ -114,11 +116,30 @@ func newWriter(pools *encoders, dst io.Writer, level int) (*Writer, error) {
 	return &Writer{enc: enc}, nil
 }
 
+// SetHeader sets the fields of a gzip stream's header. It fails once Write or
+// Flush has been called, and for a flate stream. A field that gzip cannot hold,
+// such as a name outside Latin-1, fails the first write.
+func (w *Writer) SetHeader(h stdgzip.Header) error {
+	if w.enc == nil {
+		return ErrClosed
+	}
+	z, ok := w.enc.codec.(*gzip.Writer)
+	switch {
+	case !ok:
+		return errors.New("gzippool: a flate stream has no header")
+	case w.started:
+		return errors.New("gzippool: the header has been written: call SetHeader before Write and Flush")
+	}
+	z.Header = gzip.Header(h)
+	return nil
+}
+
 // Write compresses p. The output may be held back until Flush or Close.
 func (w *Writer) Write(p []byte) (int, error) {
 	if w.enc == nil {
 		return 0, ErrClosed
 	}
+	w.started = true
 	return w.enc.codec.Write(p)
 }
 
@@ -128,6 +149,7 @@ func (w *Writer) Flush() error {
 	if w.enc == nil {
 		return ErrClosed
 	}
+	w.started = true
 	return w.enc.codec.Flush()
 }
 

@@ -4,6 +4,7 @@ package objpool_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"io"
 	"math"
 	"runtime"
@@ -191,4 +192,40 @@ func TestADirtyValueThatIsNotAStructIsReportedByType(t *testing.T) {
 
 func TestAMisspeltKeptFieldIsRefused(t *testing.T) {
 	expect.Panic(t, func() { objpool.New(objpool.Config[item]{KeptFields: []string{"data", "onwer"}}) }, `["onwer"]`)
+}
+
+func TestCheckElementsFindsWhatAJSONDecodeWouldLeak(t *testing.T) {
+	type event struct {
+		User string
+		Tags []string
+		raw  []byte
+	}
+	type batch struct{ Events []event }
+	roundTrip := func(check bool, reset func(*batch)) {
+		p := objpool.New(objpool.Config[batch]{CheckElements: check, Reset: reset})
+		b := p.Get()
+		if err := json.Unmarshal([]byte(`{"Events":[{"User":"ann","Tags":["a"]}]}`), b); err != nil {
+			t.Fatal(err)
+		}
+		b.Events[0].raw = []byte("raw")
+		p.Put(b)
+	}
+	cut := func(b *batch) { b.Events = b.Events[:0] }
+	keepTags := func(clearThem bool) func(*batch) {
+		return func(b *batch) {
+			e := &b.Events[0]
+			if clearThem {
+				clear(e.Tags)
+			}
+			*e = event{Tags: e.Tags[:0], raw: e.raw[:0]}
+			cut(b)
+		}
+	}
+
+	roundTrip(false, cut)
+	roundTrip(true, func(b *batch) { clear(b.Events); cut(b) })
+	roundTrip(true, keepTags(true))
+	for _, reset := range []func(*batch){cut, keepTags(false)} {
+		expect.Panic(t, func() { roundTrip(true, reset) }, "Reset left an element beyond the length of field Events dirty")
+	}
 }

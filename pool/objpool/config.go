@@ -41,6 +41,12 @@ type Config[T any] struct {
 	// field of a field. It does for types that you cannot edit what the struct
 	// tag `pool:"keep"` does for your own.
 	KeptFields []string
+
+	// CheckElements makes checked mode also look at the elements of slices, up
+	// to their capacity. Set it if a slice is refilled by code that does not
+	// write whole elements, as encoding/json does not: after s = s[:0], a field
+	// that the next input leaves out keeps the last user's value.
+	CheckElements bool
 }
 
 // In checked mode an object waits for checkedDelay later releases before it is
@@ -71,7 +77,7 @@ func (c Config[T]) resolve() stock.Config[T] {
 		if len(unknown) > 0 {
 			c.refuse("KeptFields names %q, which %v does not have", unknown, typ)
 		}
-		in := &inspector[T]{fields: fields, construct: cfg.New}
+		in := &inspector[T]{fields: fields, construct: cfg.New, elements: c.CheckElements}
 		cfg.New = in.newObject
 		cfg.Check = stock.Check[T]{Dirt: in.dirt, Delay: checkedDelay, Limit: checkedLimit}
 	}

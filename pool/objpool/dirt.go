@@ -15,6 +15,7 @@ import (
 type inspector[T any] struct {
 	fields    []field
 	construct func() *T
+	elements  bool // see Config.CheckElements
 
 	once  sync.Once
 	fresh []uint64 // the mark of each field in a new object
@@ -24,6 +25,14 @@ type inspector[T any] struct {
 type field struct {
 	label string
 	index []int
+}
+
+// of returns the field within an object.
+func (f field) of(object reflect.Value) reflect.Value {
+	for _, step := range f.index {
+		object = object.Field(step)
+	}
+	return object
 }
 
 // fieldsOf lists the fields of typ, at any depth, that are not kept on purpose.
@@ -66,8 +75,11 @@ func (in *inspector[T]) dirt(x *T) string {
 	in.once.Do(func() { in.fresh = in.marks(in.construct()) }) // Put came before any Get
 	var dirty []string
 	for i, m := range in.marks(x) {
-		if m != 0 && m != in.fresh[i] {
-			dirty = append(dirty, in.fields[i].label)
+		switch f := in.fields[i]; {
+		case m != 0 && m != in.fresh[i]:
+			dirty = append(dirty, f.label)
+		case in.elements && hasStaleElement(f.of(reflect.ValueOf(x).Elem()), 0):
+			dirty = append(dirty, "an element beyond the length of "+f.label)
 		}
 	}
 	return strings.Join(dirty, " and ")
@@ -76,13 +88,40 @@ func (in *inspector[T]) dirt(x *T) string {
 func (in *inspector[T]) marks(x *T) []uint64 {
 	marks := make([]uint64, len(in.fields))
 	for i, f := range in.fields {
-		v := reflect.ValueOf(x).Elem()
-		for _, step := range f.index {
-			v = v.Field(step)
-		}
-		marks[i] = mark(v)
+		marks[i] = mark(f.of(reflect.ValueOf(x).Elem()))
 	}
 	return marks
+}
+
+// maxSliceDepth is how many slices within slices are searched. It also ends the
+// search of a slice that contains itself.
+const maxSliceDepth = 8
+
+// hasStaleElement reports whether a slice within v has an element that is not
+// empty between its length and its capacity.
+func hasStaleElement(v reflect.Value, depth int) bool {
+	switch v.Kind() {
+	case reflect.Struct:
+		for f, value := range v.Fields() {
+			if !isKept(f) && hasStaleElement(value, depth) {
+				return true
+			}
+		}
+	case reflect.Array, reflect.Slice:
+		length := v.Len()
+		if v.Kind() == reflect.Slice {
+			if depth == maxSliceDepth || v.Type().Elem().Kind() == reflect.Uint8 {
+				return false // bytes are always written whole
+			}
+			v, depth = v.Slice(0, v.Cap()), depth+1
+		}
+		for i := range v.Len() {
+			if i >= length && mark(v.Index(i)) != 0 || hasStaleElement(v.Index(i), depth) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 var markSeed = maphash.MakeSeed()

@@ -38,7 +38,8 @@
 // A field is clean if it is zero, if it is a slice, map or channel of length
 // zero, or if it is as New leaves it. Nested structs and arrays are entered.
 // Pointers are not followed, except to call a Len method such as that of
-// *bytes.Buffer. Mark a field that keeps its contents on purpose:
+// *bytes.Buffer. What lies beyond a slice's length is examined only with
+// Config.CheckElements. Mark a field that keeps its contents on purpose:
 //
 //	type Encoder struct {
 //		out     []byte

@@ -134,7 +134,7 @@ func TestTheGarbageCollectorFreesIdleObjects(t *testing.T) {
 	}
 	p := objpool.New(objpool.Config[item]{})
 	var last weak.Pointer[item]
-	for range 1000 { // enough for the object to settle in the goroutine's own slot
+	for range 1000 { // enough for the object to settle in the processor's cache
 		x := p.Get()
 		last = weak.Make(x)
 		p.Put(x)
@@ -225,7 +225,7 @@ func TestGoroutinesNeverShareAnObject(t *testing.T) {
 				p.Put(x)
 			}
 		})
-		for id := 1; id <= 100; id++ { // more goroutines than slots
+		for id := 1; id <= 100; id++ { // more goroutines than processors
 			workers.Go(func() {
 				for round := range 200 {
 					x := p.Get()
@@ -233,7 +233,7 @@ func TestGoroutinesNeverShareAnObject(t *testing.T) {
 					x.owner = id
 					switch {
 					case id == 1 && round%50 == 0:
-						runtime.GC() // sweeps the slots under the others
+						runtime.GC() // retires the caches under the others
 					case round%16 == 0:
 						runtime.Gosched()
 					}

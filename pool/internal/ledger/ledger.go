@@ -8,45 +8,57 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
-	"unsafe"
+
+	"github.com/decant-db/decant/pool/internal/proc"
 )
 
+// CacheLine is the size to which memory that one processor writes is padded.
+const CacheLine = 64
+
+// An Event is something that an account counts.
+type Event int
+
+// The events, as in pool.Stat.
 const (
-	shardBits = 6
-
-	// Shards is the number of pieces into which state is split when every
-	// goroutine writes to it.
-	Shards = 1 << shardBits
-
-	// CacheLine is the size to which each of those pieces is padded.
-	CacheLine = 64
+	Get Event = iota
+	Allocation
+	Return
+	Drop
 )
 
-// Shard returns a number below Shards that is likely to be the same on the
-// goroutine's next call, and to differ from that of other goroutines. It is a
-// hint: nothing may depend on it but speed.
-//
-// Go does not tell a goroutine which processor it is on, so Shard hashes the
-// address of the stack, in units of the smallest stack (2 KiB). The address is
-// never turned back into a pointer.
-func Shard() uint {
-	var local byte
-	const goldenRatio = 0x9E3779B97F4A7C15
-	return uint((uint64(uintptr(unsafe.Pointer(&local))) >> 11) * goldenRatio >> (64 - shardBits))
-}
-
-// Counts is one shard of an account.
-type Counts struct {
-	Gets, Allocations, Returns, Drops atomic.Uint64
-
-	_ [CacheLine - 4*8]byte
-}
+// Counts has a counter for each Event, and fills a cache line.
+type Counts [CacheLine / 8]proc.Counter
 
 // An Account holds the counts of all the pools that have one name.
 type Account struct {
-	Name   string
-	Shards *[Shards]Counts
+	Name string
+	// counts has an element for each processor up to proc.Max, and a last one
+	// that any others share.
+	counts []Counts
+}
+
+// Of returns the counts of a processor below proc.Max.
+func (a *Account) Of(processor int) *Counts { return &a.counts[processor] }
+
+// Count records an event. It returns the caller's processor, and that
+// processor's number of such events.
+func (a *Account) Count(e Event) (processor int, n uint64) {
+	processor = proc.Pin()
+	if shared := len(a.counts) - 1; processor < shared {
+		n = a.counts[processor][e].Inc()
+	} else {
+		n = a.counts[shared][e].IncShared()
+	}
+	proc.Unpin()
+	return processor, n
+}
+
+// Total returns the number of such events on all processors.
+func (a *Account) Total(e Event) (n uint64) {
+	for i := range a.counts {
+		n += a.counts[i][e].Load()
+	}
+	return n
 }
 
 var accounts struct {
@@ -63,7 +75,7 @@ func Open(name string) *Account {
 	}
 	a := accounts.byName[name]
 	if a == nil {
-		a = &Account{Name: name, Shards: new([Shards]Counts)}
+		a = &Account{Name: name, counts: make([]Counts, proc.Max+1)}
 		accounts.byName[name] = a
 	}
 	return a

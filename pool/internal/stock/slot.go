@@ -17,10 +17,7 @@ type slot struct {
 	state atomic.Uint64
 	item  atomic.Pointer[byte]
 
-	// open says that the slot accepts an object other than item.
-	open atomic.Bool
-
-	_ [ledger.CacheLine - 20]byte
+	_ [ledger.CacheLine - 16]byte
 }
 
 // The phases of a slot. Adding full to the state turns empty into full, and
@@ -41,14 +38,14 @@ func (s *slot) take() object {
 	return nil
 }
 
-// putBack fills the slot if x is the object that was last taken from it.
-func (s *slot) putBack(x object) bool {
+// put fills the slot if it is empty.
+func (s *slot) put(x object) bool {
 	state := s.state.Load()
-	return state%phases == empty && s.item.Load() == x && s.state.CompareAndSwap(state, state+full)
+	if state%phases == empty && s.item.Load() == x {
+		return s.state.CompareAndSwap(state, state+full)
+	}
+	return s.write(x, full)
 }
-
-// offer fills the slot if it is open and empty.
-func (s *slot) offer(x object) bool { return s.open.Load() && s.write(x, full) }
 
 // forget lets go of the object that was last taken, if the slot is empty.
 func (s *slot) forget() {

@@ -5,23 +5,19 @@ import (
 	"testing"
 )
 
-func TestASlotTakesBackOnlyItsOwnObjectUnlessItIsOpen(t *testing.T) {
+func TestASlotHoldsOneObject(t *testing.T) {
 	var s slot
 	a, b := new(byte), new(byte)
-	if s.take() != nil || s.putBack(a) || s.offer(a) {
-		t.Fatal("a new slot is not empty and closed")
-	}
-	s.open.Store(true)
-	if !s.offer(a) || s.offer(b) || s.putBack(a) {
-		t.Fatal("an open slot does not hold exactly one object")
+	if s.take() != nil || !s.put(a) || s.put(b) || s.put(a) {
+		t.Fatal("a slot does not hold exactly one object")
 	}
 	if s.forget(); s.take() != a || s.take() != nil {
 		t.Fatal("the object was lost, or given out twice")
 	}
-	if s.putBack(b) || !s.putBack(a) || s.take() != a {
-		t.Fatal("the slot does not know its own object")
+	if !s.put(a) || s.take() != a || !s.put(b) || s.take() != b {
+		t.Fatal("the slot gave another object than it was given")
 	}
-	if s.forget(); s.putBack(a) || !s.offer(b) || s.take() != b {
+	if s.forget(); s.item.Load() != nil {
 		t.Fatal("the slot did not forget")
 	}
 }
@@ -29,7 +25,6 @@ func TestASlotTakesBackOnlyItsOwnObjectUnlessItIsOpen(t *testing.T) {
 func TestGoroutinesThatShareASlotNeitherLoseNorDuplicateAnObject(t *testing.T) {
 	const goroutines, each = 4, 3
 	var s slot
-	s.open.Store(true)
 	hands := make([][]object, goroutines)
 	var wg sync.WaitGroup
 	for g := range hands {
@@ -39,7 +34,7 @@ func TestGoroutinesThatShareASlotNeitherLoseNorDuplicateAnObject(t *testing.T) {
 				hand = append(hand, new(byte))
 			}
 			for round := range 100_000 {
-				if last := len(hand) - 1; last >= 0 && (s.putBack(hand[last]) || s.offer(hand[last])) {
+				if last := len(hand) - 1; last >= 0 && s.put(hand[last]) {
 					hand = hand[:last]
 				}
 				if x := s.take(); x != nil {

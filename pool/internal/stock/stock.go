@@ -1,11 +1,10 @@
 // Package stock holds idle objects. It is the one mechanism behind the typed,
 // bounded, reference-counted and byte pools.
 //
-// A Store has two levels. The front is one slot for each shard, and serves a
-// goroutine that takes and returns an object over and over. It is so much
-// cheaper than sync.Pool that it pays for the counting and the call to Reset.
-// Everything else goes to the back, which is a sync.Pool or, in a bounded
-// store, a channel. In checked mode a quarantine replaces both.
+// A Store is a sync.Pool with a small cache for each processor in front of it.
+// The cache is so much cheaper that it pays for the counting and the call to
+// Reset. A bounded store has a rack in place of both, and in checked mode every
+// store has only a quarantine.
 package stock
 
 import (
@@ -27,6 +26,9 @@ type Config[T any] struct {
 
 	// Substitutes says that an object may be put back in place of another.
 	Substitutes bool
+
+	// Large says that objects are too large for processors to keep caches of.
+	Large bool
 
 	// Check is required in checked mode, and unused otherwise.
 	Check Check[T]

@@ -37,6 +37,16 @@ var (
 	startSweeping sync.Once
 )
 
+// sweep lets the garbage collector at the objects that nobody is using.
+func (s *shelf) sweep() {
+	for i := range s.fronts {
+		s.fronts[i].retire()
+	}
+	if s.rack != nil {
+		s.rack.forget()
+	}
+}
+
 // sweepAfterEachGC has s swept after every garbage collection of its life.
 func (s *shelf) sweepAfterEachGC() {
 	s.swept.Do(func() {
