@@ -24,10 +24,13 @@ func Format() format.Descriptor {
 
 // recognize also claims files that cannot be read, so that Open can say what they are.
 func recognize(f *read.File) read.Match {
-	if biff.Resembles(f.Head()) {
-		return read.Certain
+	if !biff.Resembles(f.Head()) {
+		return read.NoMatch
 	}
-	return read.NoMatch
+	if file, err := f.RandomAccess(); err == nil && biff.HoldsXLSX(file) {
+		return read.NoMatch
+	}
+	return read.Certain
 }
 
 func openFile(f *read.File) (read.Content, error) {

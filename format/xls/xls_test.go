@@ -11,6 +11,8 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/xuri/excelize/v2"
+
 	"github.com/decant-db/decant/format/xls"
 	"github.com/decant-db/decant/format/xls/internal/biff"
 	"github.com/decant-db/decant/internal/read"
@@ -25,6 +27,18 @@ func TestEveryWorkbookInTheCorpusGivesItsExpectedCells(t *testing.T) {
 		"Test_git_issue_242_std_rc4_pwd_password.xls": {Refusal: "password-protected"},
 		"date_1904.xls":                               {Cells: sheettest.Cells{"A3": "255:10:10"}},
 	})
+}
+
+func TestAnXLSXWithAPasswordIsNotTakenForAnXLS(t *testing.T) {
+	f := excelize.NewFile()
+	defer f.Close()
+	var file bytes.Buffer
+	if err := f.Write(&file, excelize.Options{Password: "secret"}); err != nil {
+		t.Fatal(err)
+	}
+	if got := sheettest.Read(t, xls.Format(), file.Bytes(), read.Options{}); !strings.Contains(got, "password-protected") {
+		t.Error(got)
+	}
 }
 
 // pack lays out fields as a record has them. An int takes two bytes.

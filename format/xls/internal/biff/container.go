@@ -35,6 +35,18 @@ func startsWithBOF(head []byte) bool {
 		slices.Contains([]uint16{4, 6, 8, 16}, le.Uint16(head[2:]))
 }
 
+// HoldsXLSX reports whether a file is an xlsx workbook with a password, which has
+// the same container.
+func HoldsXLSX(file *io.SectionReader) bool {
+	if file.Size() > MaxFileBytes {
+		return false
+	}
+	container, err := mscfb.New(file)
+	return err == nil && slices.ContainsFunc(container.File, func(entry *mscfb.File) bool {
+		return len(entry.Path) == 0 && entry.Name == "EncryptedPackage"
+	})
+}
+
 // Extract returns the stream of records that a file holds.
 func Extract(file *io.SectionReader) ([]byte, error) {
 	if file.Size() > MaxFileBytes {
@@ -62,8 +74,6 @@ func Extract(file *io.SectionReader) ([]byte, error) {
 			return stream, damaged(err)
 		case name == "book":
 			refusal = errTooOld
-		case name == "encryptedpackage": // an xlsx file
-			refusal = errPassword
 		}
 	}
 	return nil, refusal
