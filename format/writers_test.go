@@ -9,6 +9,7 @@ import (
 
 	"github.com/decant-db/decant/format/csv"
 	"github.com/decant-db/decant/format/json"
+	"github.com/decant-db/decant/format/parquet"
 	"github.com/decant-db/decant/format/xlsx"
 	"github.com/decant-db/decant/pool/pooltest"
 	"github.com/decant-db/decant/table"
@@ -34,7 +35,7 @@ func TestAWriterThatHasEndedOrFailedWritesNoMore(t *testing.T) {
 		"a missing row": func(w table.Writer) { _ = w.WriteRow(nil) },
 	} {
 		var out bytes.Buffer
-		for _, w := range []table.Writer{must(xlsx.NewWriter(&out, nil)), newCSV(t, &out, nil), must(json.NewWriter(&out, nil))} {
+		for _, w := range []table.Writer{must(xlsx.NewWriter(&out, nil)), newCSV(t, &out, nil), must(json.NewWriter(&out, nil)), must(parquet.NewWriter(&out, nil))} {
 			if err := w.BeginSet(set); err != nil {
 				t.Fatal(err)
 			}

@@ -16,6 +16,7 @@ func Format() format.Descriptor {
 	spec := &codec.Spec{
 		Name: Name, Label: "Parquet", MediaType: "application/vnd.apache.parquet",
 		Binary: true, EndMark: true,
+		Recognize: recognize, Open: openFile,
 		Heeds: []string{"Compression", "NumericScale"},
 		Fork:  fork,
 		NewWriter: func(w io.Writer, o *codec.WriteOptions) (table.Writer, error) {

@@ -105,7 +105,7 @@ func (d decimalType) scaled(text []byte) (n int128, exact, ok bool) {
 		}
 	}
 	if number.Negative {
-		n = int128{^n.high, ^n.low}.mulAdd(1, 1)
+		n = n.negate()
 	}
 	return n, exact, length <= d.precision
 }
@@ -129,3 +129,5 @@ func (n int128) mulAdd(factor, addend uint64) int128 {
 	low, carry := bits.Add64(low, addend, 0)
 	return int128{n.high*factor + high + carry, low}
 }
+
+func (n int128) negate() int128 { return int128{^n.high, ^n.low}.mulAdd(1, 1) }

@@ -15,8 +15,9 @@ const (
 	groupBytes = 32 << 20
 
 	// A batch is small enough to stay in the processor's cache.
-	batchValues = 8 << 10
-	batchBytes  = 256 << 10
+	batchRows     = 512
+	batchElements = 8 << 10
+	batchBytes    = 256 << 10
 )
 
 // The definition levels of a column of lists. A plain column has the first two.
@@ -35,7 +36,7 @@ type rowGroup struct {
 	batches []batch
 	converter
 
-	values    int   // in the batches
+	elements  int   // of lists, in the batches
 	rows      int   // in the group
 	totalRows int64 // in this group and those before it
 }
@@ -59,6 +60,7 @@ func newRowGroup(f *file) *rowGroup {
 		b.addElement = func(v table.Value) error {
 			err := g.addValue(b, v, levelElement)
 			b.repetition = 1
+			g.elements++
 			return err
 		}
 	}
@@ -79,7 +81,7 @@ func (g *rowGroup) add(row table.Row) error {
 			return g.locate(row, i, err)
 		}
 	}
-	if g.rows++; g.rows < groupRows && g.values < batchValues && len(g.bytes) < batchBytes {
+	if g.rows++; g.rows < groupRows && g.rows%batchRows != 0 && g.elements < batchElements && len(g.bytes) < batchBytes {
 		return nil
 	}
 	if err := g.writeBatches(); err != nil || g.rows < groupRows && g.out.Size() < groupBytes {
@@ -100,7 +102,6 @@ func (g *rowGroup) addValue(b *batch, v table.Value, level int) (err error) {
 		stored, err = b.convert(&g.converter, v)
 	}
 	b.values = append(b.values, stored.Level(b.repetition, level, b.index))
-	g.values++
 	return err
 }
 
@@ -114,7 +115,6 @@ func (g *rowGroup) addList(b *batch, v table.Value) error {
 	}
 	if b.repetition == 0 {
 		b.values = append(b.values, parquetgo.NullValue().Level(0, levelPresent, b.index))
-		g.values++
 	}
 	b.repetition = 0
 	return err
@@ -141,7 +141,7 @@ func (g *rowGroup) writeBatches() error {
 		}
 		b.values = b.values[:0]
 	}
-	g.values, g.bytes = 0, g.bytes[:0]
+	g.elements, g.bytes = 0, g.bytes[:0]
 	return nil
 }
 

@@ -47,6 +47,10 @@ func planColumns(source []table.Column, numericScale *int) []column {
 			c.split, values = values.List.Split, &values.List.Element
 		}
 		c.leaf = leafFor(values, numericScale)
+		c.Numbers = values.Kind == table.KindDecimal && c.kind != table.KindDecimal
+		if c.Stored = scalarOf(c.node.Type()).sqlType; c.split != nil {
+			c.Stored += "[]"
+		}
 	}
 	return columns
 }
@@ -94,16 +98,22 @@ func withDictionary(node parquetgo.Node) parquetgo.Node {
 func configure(columns []column, compression compress.Codec) []parquetgo.WriterOption {
 	root := orderedGroup{Group: parquetgo.Group{}}
 	meta := metadata{Version: metadataVersion}
+	var options []parquetgo.WriterOption
 	for _, c := range columns {
-		node := parquetgo.Optional(c.node)
+		node, path := parquetgo.Optional(c.node), []string{c.Name}
 		if c.split != nil {
-			node = parquetgo.Optional(parquetgo.List(node))
+			node, path = parquetgo.Optional(parquetgo.List(node)), append(path, "list", "element")
+		}
+		// The library would keep the least and greatest value of each row group
+		// whole, in memory and in the footer, however long they are.
+		if c.node.Type().Kind() == parquetgo.ByteArray {
+			options = append(options, parquetgo.SkipPageBounds(path...))
 		}
 		root.Group[c.Name] = node
 		root.fields = append(root.fields, namedNode{node, c.Name})
 		meta.Columns = append(meta.Columns, c.columnMetadata)
 	}
-	return []parquetgo.WriterOption{
+	return append(options,
 		parquetgo.NewSchema("schema", root),
 		parquetgo.Compression(compression),
 		parquetgo.DataPageVersion(1),
@@ -113,7 +123,7 @@ func configure(columns []column, compression compress.Codec) []parquetgo.WriterO
 		parquetgo.DictionaryMaxBytes(dictionaryBytes),
 		parquetgo.KeyValueMetadata(metadataKey, meta.String()),
 		parquetgo.CreatedBy("decant", version.String(), ""),
-	}
+	)
 }
 
 // An orderedGroup keeps its fields in order, where a Group sorts them by name.

@@ -1,0 +1,78 @@
+package parquet
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+
+	"github.com/decant-db/decant/format/parquet/internal/guard"
+	"github.com/decant-db/decant/internal/codec"
+	"github.com/decant-db/decant/internal/read"
+	"github.com/decant-db/decant/internal/read/grid"
+	"github.com/decant-db/decant/table"
+)
+
+// ReadOptions adjust [Read].
+type ReadOptions struct {
+	// Null lists strings and decimals that mean NULL.
+	Null []string
+	// Warn, if set, is told after the last row of each thing that is in doubt.
+	Warn func(message string)
+}
+
+// Read returns the rows of a Parquet file as one set. Lists, maps and structs
+// come as JSON. Nothing is read until the Source is opened, and r is never
+// closed.
+//
+// If r is a file, or has ReadAt and Seek, it is read in place, and the Source
+// can be opened more than once. Anything else is spooled, to a temporary file
+// if it is large.
+func Read(r io.Reader, opts *ReadOptions) table.Source {
+	o := cmp.Or(opts, &ReadOptions{})
+	return read.Source(r, read.Options{Formats: codec.Decoders(Format()), Format: Name, Null: o.Null}, o.Warn)
+}
+
+// recognize wants more than the magic, with which a heading in CSV may start. In
+// Parquet a page's header or the footer follows, and each has bytes that text lacks.
+func recognize(f *read.File) read.Match {
+	head := f.Head()
+	hasMagic := bytes.HasPrefix(head, []byte(guard.Magic)) || bytes.HasPrefix(head, []byte(guard.EncryptedMagic))
+	if hasMagic && bytes.ContainsAny(head, "\x00\x15") {
+		return read.Certain
+	}
+	return read.NoMatch
+}
+
+func openFile(f *read.File) (_ read.Content, err error) {
+	defer recoverDamage(&err)
+	r, err := f.RandomAccess()
+	if err != nil {
+		return nil, err
+	}
+	file, err := guard.Open(r)
+	if err != nil {
+		return nil, err
+	}
+	s, err := newSchema(file.Root())
+	if err != nil {
+		return nil, err
+	}
+	text, _ := file.Lookup(metadataKey)
+	content := &read.Keyed{
+		Types: s.declare(parseMetadata(text)),
+		Rows:  func() (grid.Reader, error) { return newRecords(file, s), nil },
+	}
+	for _, column := range s.columns {
+		content.Header = append(content.Header, column.name)
+	}
+	return content, nil
+}
+
+// recoverDamage, when deferred, makes an error of the panic with which the
+// library meets some damaged files.
+func recoverDamage(err *error) {
+	if cause := recover(); cause != nil {
+		*err = guard.Damaged(fmt.Errorf("%v", cause))
+	}
+}
