@@ -156,7 +156,7 @@ func digestXLSX(path string) (digest, error) {
 		}
 		fields := make([]string, len(orderColumns))
 		for _, cell := range strings.Split(rows.Text(), `<c r="`)[1:] {
-			if text, _, found := strings.Cut(cell, "</"); found {
+			if text, _, found := strings.Cut(cell, "</"); found && int(cell[0]-'A') < len(fields) { // a template has a total further right
 				fields[cell[0]-'A'] = html.UnescapeString(text[strings.LastIndexByte(text, '>')+1:])
 			}
 		}

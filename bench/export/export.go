@@ -27,10 +27,12 @@ var Suite = harness.Suite{
 		"Connecting is not timed, except for psql.",
 	Modules: []string{"github.com/jackc/pgx/v5", "github.com/klauspost/compress", "github.com/xuri/excelize/v2"},
 	Children: map[string]harness.Child{
-		"export/decant":   child(withDecant),
-		"export/excelize": child(withExcelize),
-		"export/copy":     child(withCopy),
-		"export/drain":    child(drain),
+		"export/decant":       child(withDecant),
+		"export/excelize":     child(withExcelize),
+		"export/copy":         child(withCopy),
+		"export/template":     child(withTemplate("")),
+		"export/template-sum": child(withTemplate("SUM(Orders[total])")),
+		"export/drain":        child(drain),
 	},
 	Run: run,
 }
@@ -73,7 +75,7 @@ func run(b *harness.Bench) error {
 	if err != nil {
 		return err
 	}
-	for _, c := range []harness.Comparison{f.xlsx(), f.csv(), f.json(), f.memory()} {
+	for _, c := range []harness.Comparison{f.xlsx(), f.template(), f.csv(), f.json(), f.memory()} {
 		if err := b.Compare(c); err != nil {
 			return err
 		}

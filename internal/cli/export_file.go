@@ -132,7 +132,7 @@ func (f *fileFlags) plan(cmd *cobra.Command, q *queries) (job exportJob, err err
 		}
 	}
 	if f.template != "" { // it is rehearsed with the queries' own columns
-		job.opts.Template, err = readTemplate(f.template)
+		job.opts.Template, err = readTemplate(f.template, job.name)
 		return job, err
 	}
 	return job, job.rehearse(cmd.Context())

@@ -16,12 +16,17 @@ import (
 	"github.com/decant-db/decant/table"
 )
 
-func readTemplate(name string) (*xlsx.Template, error) {
+// readTemplate reads the template for an output, which must be another file.
+func readTemplate(name, output string) (*xlsx.Template, error) {
 	file, err := os.Open(name)
 	if err != nil {
 		return nil, fmt.Errorf("--template: %w", err)
 	}
 	defer file.Close()
+	info, _ := file.Stat() // nil is the same as no file
+	if existing, err := os.Stat(output); err == nil && os.SameFile(info, existing) {
+		return nil, fmt.Errorf("-o %s would replace the template: give the output another name", output)
+	}
 	template, err := xlsx.ReadTemplate(file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)

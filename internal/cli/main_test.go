@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"context"
+	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/decant-db/decant/internal/cli"
+	"github.com/decant-db/decant/internal/cli/sample"
 	"github.com/decant-db/decant/internal/testing/pgtest"
 )
 
@@ -29,6 +31,7 @@ func TestMain(m *testing.M) {
 // DB_NAME. Scripts have these commands besides testscript's own:
 //
 //	sql STATEMENTS       runs SQL
+//	template FILE        writes the demo's template
 //	exits N PROGRAM ...  is exec, and expects the exit status N
 func runScripts(t *testing.T, dir string) {
 	t.Helper()
@@ -46,7 +49,7 @@ func runScripts(t *testing.T, dir string) {
 			env.Vars = append(env.Vars, throwawayServerVariables()...)
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"sql": scriptSQL, "exits": scriptExits},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"sql": scriptSQL, "template": scriptTemplate, "exits": scriptExits},
 	})
 }
 
@@ -69,6 +72,12 @@ func scriptSQL(ts *testscript.TestScript, _ bool, args []string) {
 		_, err := conn.Exec(ctx, sql)
 		ts.Check(err)
 	}
+}
+
+func scriptTemplate(ts *testscript.TestScript, _ bool, args []string) {
+	content, err := fs.ReadFile(sample.Reports(), "monthly-sales.xlsx")
+	ts.Check(err)
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), content, 0o600))
 }
 
 func scriptExits(ts *testscript.TestScript, _ bool, args []string) {
