@@ -1,0 +1,169 @@
+package table
+
+import (
+	"database/sql/driver"
+	"encoding"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"strconv"
+	"time"
+)
+
+// A fieldReader returns the value of a field, which is addressable. The value
+// is valid until the next call.
+type fieldReader func(field reflect.Value) (Value, error)
+
+// readerFor returns the reader for a type, or nil if it has none. It gives the
+// column its kind, which stays as it was asked for if the type allows.
+func readerFor(t reflect.Type, c *Column) fieldReader {
+	of := func(kind Kind, read func(reflect.Value) Value) fieldReader {
+		c.Kind = kind
+		return func(field reflect.Value) (Value, error) { return read(field), nil }
+	}
+	switch {
+	case t == reflect.TypeFor[Value]():
+		return of(KindMixed, func(f reflect.Value) Value { return *pointerTo[*Value](f) })
+	case t == reflect.TypeFor[time.Time]():
+		kind, convert := timeConverter(c.Kind)
+		return of(kind, func(f reflect.Value) Value { return convert(*pointerTo[*time.Time](f)) })
+	case t == reflect.TypeFor[time.Duration]():
+		c.Measure = MeasureDuration
+		return textReader(c, func(dst []byte, f reflect.Value) ([]byte, error) { return appendDuration(dst, f.Int()), nil })
+	case t == reflect.TypeFor[json.RawMessage]():
+		return of(KindJSON, func(f reflect.Value) Value { return borrowUnlessNil(KindJSON, f.Bytes()) })
+	case t.Kind() == reflect.Array && t.Len() == 16 && t.Elem().Kind() == reflect.Uint8:
+		return of(KindUUID, func(f reflect.Value) Value { return Borrow(KindUUID, f.Bytes()) })
+	case t.Kind() == reflect.Pointer && t.Elem().Kind() != reflect.Pointer:
+		return nullable(readerFor(t.Elem(), c), func(f reflect.Value) (reflect.Value, bool) { return f.Elem(), !f.IsNil() })
+	case isNullStruct(t):
+		return nullable(readerFor(t.Field(0).Type, c), func(f reflect.Value) (reflect.Value, bool) { return f.Field(0), f.Field(1).Bool() })
+	case implements[encoding.TextAppender](t):
+		return textReader(c, func(dst []byte, f reflect.Value) ([]byte, error) {
+			return pointerTo[encoding.TextAppender](f).AppendText(dst)
+		})
+	case implements[encoding.TextMarshaler](t):
+		return textReader(c, func(dst []byte, f reflect.Value) ([]byte, error) {
+			text, err := pointerTo[encoding.TextMarshaler](f).MarshalText()
+			return append(dst, text...), err
+		})
+	}
+
+	switch zero := reflect.Zero(t); {
+	case t.Kind() == reflect.Bool:
+		return of(KindBool, func(f reflect.Value) Value { return Bool(f.Bool()) })
+	case zero.CanInt():
+		return of(KindInt, func(f reflect.Value) Value { return Int(f.Int()) })
+	case zero.CanUint() && t.Bits() < 64:
+		return of(KindInt, func(f reflect.Value) Value { return Int(int64(f.Uint())) })
+	case zero.CanUint(): // it can exceed an int64
+		c.Kind = KindDecimal
+		return textReader(c, func(dst []byte, f reflect.Value) ([]byte, error) { return strconv.AppendUint(dst, f.Uint(), 10), nil })
+	case t.Kind() == reflect.Float32:
+		return of(KindFloat32, func(f reflect.Value) Value { return Float32(float32(f.Float())) })
+	case t.Kind() == reflect.Float64:
+		return of(KindFloat64, func(f reflect.Value) Value { return Float64(f.Float()) })
+	case t.Kind() == reflect.String:
+		return textReader(c, func(dst []byte, f reflect.Value) ([]byte, error) { return append(dst, f.String()...), nil })
+	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
+		return of(KindBytes, func(f reflect.Value) Value { return borrowUnlessNil(KindBytes, f.Bytes()) })
+	case implements[driver.Valuer](t):
+		return textReader(c, appendDriverValue)
+	default:
+		return nil
+	}
+}
+
+func implements[I any](t reflect.Type) bool {
+	return reflect.PointerTo(t).Implements(reflect.TypeFor[I]())
+}
+
+// pointerTo returns a field's address as a P, which its type is known to be.
+func pointerTo[P any](field reflect.Value) P {
+	p, _ := reflect.TypeAssert[P](field.Addr())
+	return p
+}
+
+// isNullStruct reports a type that is shaped like sql.NullString.
+func isNullStruct(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && t.NumField() == 2 && implements[driver.Valuer](t) &&
+		t.Field(0).IsExported() && t.Field(1).Name == "Valid" && t.Field(1).Type.Kind() == reflect.Bool
+}
+
+func nullable(read fieldReader, unwrap func(reflect.Value) (reflect.Value, bool)) fieldReader {
+	if read == nil {
+		return nil
+	}
+	return func(field reflect.Value) (Value, error) {
+		if inner, ok := unwrap(field); ok {
+			return read(inner)
+		}
+		return Null(), nil
+	}
+}
+
+func borrowUnlessNil(kind Kind, b []byte) Value {
+	if b == nil {
+		return Null()
+	}
+	return Borrow(kind, b)
+}
+
+func timeConverter(asked Kind) (Kind, func(time.Time) Value) {
+	switch asked {
+	case KindDate:
+		return asked, Date
+	case KindTimestamp:
+		return asked, Timestamp
+	case KindTimeOfDay:
+		return asked, func(t time.Time) Value {
+			hour, minute, second := t.Clock()
+			return TimeOfDay(time.Duration(hour*3600+minute*60+second)*time.Second + time.Duration(t.Nanosecond()))
+		}
+	default:
+		return KindTimestampTZ, TimestampTZ
+	}
+}
+
+// textReader reads a field through its text, which is NULL if appendText returns nil.
+func textReader(c *Column, appendText func(dst []byte, field reflect.Value) ([]byte, error)) fieldReader {
+	if c.Kind != KindDecimal && c.Kind != KindJSON {
+		c.Kind = KindText
+	}
+	kind, buffer := c.Kind, []byte{}
+	return func(field reflect.Value) (Value, error) {
+		text, err := appendText(buffer[:0], field)
+		if text == nil || len(text) == 0 && kind != KindText { // no number and no JSON is empty
+			return Null(), err
+		}
+		buffer = text
+		return Borrow(kind, text), err
+	}
+}
+
+func appendDriverValue(dst []byte, field reflect.Value) ([]byte, error) {
+	value, err := pointerTo[driver.Valuer](field).Value()
+	switch v := value.(type) {
+	case nil:
+		return nil, err
+	case []byte:
+		return append(dst, v...), err
+	case time.Time:
+		return TimestampTZ(v).AppendTo(dst), err
+	default:
+		return fmt.Append(dst, v), err
+	}
+}
+
+// appendDuration writes nanoseconds as PostgreSQL writes an interval of no days.
+func appendDuration(dst []byte, nanoseconds int64) []byte {
+	d := time.Duration(nanoseconds).Truncate(time.Microsecond)
+	if d < 0 {
+		dst, d = append(dst, '-'), -d
+	}
+	if d < 10*time.Hour {
+		dst = append(dst, '0')
+	}
+	var clock [len("00:00:00.000000")]byte
+	return append(strconv.AppendInt(dst, int64(d/time.Hour), 10), TimeOfDay(d % time.Hour).AppendTo(clock[:0])[len("00"):]...)
+}
