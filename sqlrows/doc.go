@@ -15,10 +15,17 @@
 // [FromFunc] takes any function that returns *sql.Rows. With GORM:
 //
 //	orders := sqlrows.FromFunc(func(ctx context.Context) (*sql.Rows, error) {
-//		return db.WithContext(ctx).Model(&Order{}).Where("total > ?", 100).Rows()
+//		return db.Session(&gorm.Session{Context: ctx, QueryFields: true}).
+//			Model(&Order{}).Where("total > ?", 100).Rows()
 //	}, nil)
 //
-// The page docs/rows.md does the same for xorm.
+// Without QueryFields, GORM selects every column of the table, even those that
+// the struct leaves out. The page docs/rows.md does the same for xorm.
+//
+// # In a transaction
+//
+// [FromTx] keeps a transaction open while the rows are read, for settings such
+// as the tenant of row-level security.
 //
 // # Kinds
 //

@@ -18,6 +18,10 @@ const maxPrecision = 1000
 func describe(t *sql.ColumnType) table.Column {
 	// SQLite reports a type as it was declared, such as "DECIMAL(12, 2)".
 	name, size, _ := strings.Cut(strings.ToUpper(t.DatabaseTypeName()), "(")
+	if column, ok := sqlServerTypes[driverType{name, t.ScanType()}]; ok {
+		column.Name = t.Name()
+		return column
+	}
 	column := table.Column{Name: t.Name(), Kind: kindOfName(strings.TrimSpace(name))}
 	if column.Kind == table.KindNull {
 		column.Kind = kindOfScanType(t.ScanType())

@@ -51,7 +51,12 @@ func (r *reader) NextSet() (table.Set, error) {
 		if kind, ok := r.kinds[t.Name()]; ok {
 			columns[i].Kind = kind
 		}
-		r.scanners[i] = newScanner(&r.row[i], t, &columns[i], declared)
+		scanner := newScanner(&r.row[i], t, &columns[i], declared)
+		r.scanners[i] = scanner
+		// To ask for KindUUID says that the bytes are in order already.
+		if isGUID(t) && r.kinds[t.Name()] != table.KindUUID && columns[i].Kind != table.KindBytes {
+			r.scanners[i] = newGUIDScanner(scanner)
+		}
 	}
 	r.sets, r.inSet, r.count = r.sets+1, true, 0
 	return table.Set{Columns: columns}, nil

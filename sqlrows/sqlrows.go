@@ -15,7 +15,7 @@ type DB interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 
-// Options adjust [FromFunc]. A nil pointer gives the defaults.
+// Options adjust [FromFunc] and [FromTx]. A nil pointer gives the defaults.
 type Options struct {
 	// Kinds gives the named columns a kind in place of the one that the driver
 	// implies, such as KindBool for MySQL's TINYINT(1) or KindJSON for
@@ -23,6 +23,9 @@ type Options struct {
 	// kind, and the others stay as they are. A name that is not a column of the
 	// first result set is an error.
 	Kinds map[string]table.Kind
+	// Tx gives the isolation of the transaction that FromTx begins, and may
+	// make it read-only.
+	Tx sql.TxOptions
 }
 
 // Query returns a Source that runs the query, as given, each time it is opened.

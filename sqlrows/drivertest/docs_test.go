@@ -3,6 +3,7 @@ package drivertest
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"io"
 	"testing"
 
@@ -18,8 +19,8 @@ import (
 // counts the invoices above 100.
 func TestTheCodeOfTheDocsFindsTheSameRows(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, d database) {
-		d.run(t, "CREATE TABLE invoice (id integer, payer varchar(20), total decimal(12,2), note text)",
-			"INSERT INTO invoice VALUES (1, 'Ada', 5, ''), (2, 'Bo', 1250.5, NULL), (3, 'Chen', 100.1, '')")
+		d.run(t, "CREATE TABLE invoice (id integer, payer varchar(20), total decimal(12,2), note text, tenant_id integer)",
+			"INSERT INTO invoice VALUES (1, 'Ada', 5, '', 9), (2, 'Bo', 1250.5, NULL, 9), (3, 'Chen', 100.1, '', 9)")
 		orm, err := gorm.Open(d.dialector())
 		check(t, err)
 		engine, err := xorm.NewEngine(d.driver, d.dsn)
@@ -54,12 +55,16 @@ func gormBefore(ctx context.Context, db *gorm.DB) (int, error) {
 //nolint:ineffassign,staticcheck,wastedassign // the page leaves out error checks
 func gormAfter(ctx context.Context, db *gorm.DB, w io.Writer) (int, error) {
 	invoices := sqlrows.FromFunc(func(ctx context.Context) (*sql.Rows, error) {
-		return db.WithContext(ctx).Model(&Invoice{}).Where("total > ?", 100).Order("id").Rows()
+		return db.Session(&gorm.Session{Context: ctx, QueryFields: true}).
+			Model(&Invoice{}).Where("total > ?", 100).Order("id").Rows()
 	}, nil)
 
 	t, err := table.Load(ctx, invoices)                               // into memory
 	summary, err := decant.Export(ctx, w, decant.XLSX, invoices, nil) // or streamed to a file
 	defer t.Release()
+	if t.ColumnIndex("tenant_id") >= 0 {
+		return 0, errors.New("the rows have a column that the struct leaves out")
+	}
 	return min(t.Len(), int(summary.Rows)), err
 }
 
@@ -70,11 +75,11 @@ func xormBefore(ctx context.Context, engine *xorm.Engine) (int, error) {
 }
 
 func xormAfter(ctx context.Context, engine *xorm.Engine, n *int) error {
-	invoices, err := xormSource(engine.Where("total > ?", 100).Asc("id"), new(Invoice))
+	query, args, err := xormQuery(engine.Where("total > ?", 100).Asc("id"), new(Invoice))
 	if err != nil {
 		return err
 	}
-	t, err := table.Load(ctx, invoices)
+	t, err := table.Load(ctx, sqlrows.Query(engine.DB().DB, query, args...))
 	if err != nil {
 		return err
 	}

@@ -27,16 +27,16 @@ type Invoice struct {
 
 func (Invoice) TableName() string { return "invoice" }
 
-// xormSource is the function that docs/rows.md gives to users of xorm.
-func xormSource(s *xorm.Session, bean any) (table.Source, error) {
+// xormQuery is the function that docs/rows.md gives to users of xorm.
+func xormQuery(s *xorm.Session, bean any) (string, []any, error) {
 	// With a context that has ended, xorm builds the SQL and sends nothing.
 	ended, cancel := context.WithCancel(context.Background())
 	cancel()
 	if _, err := s.Context(ended).Rows(bean); !errors.Is(err, context.Canceled) {
-		return nil, fmt.Errorf("build the query: %w", err)
+		return "", nil, fmt.Errorf("build the query: %w", err)
 	}
 	query, args := s.LastSQL()
-	return sqlrows.Query(s.Engine().DB().DB, query, args...), nil
+	return query, args, nil
 }
 
 func TestEveryORMOnEveryDatabaseGivesTheSameTableAndFiles(t *testing.T) {
@@ -47,8 +47,9 @@ func TestEveryORMOnEveryDatabaseGivesTheSameTableAndFiles(t *testing.T) {
 		engine, err := xorm.NewEngine(d.driver, d.dsn)
 		check(t, err)
 		defer engine.Close()
-		viaXorm, err := xormSource(engine.Where("total > ?", 100).Asc("id"), new(Invoice))
+		query, args, err := xormQuery(engine.Where("total > ?", 100).Asc("id"), new(Invoice))
 		check(t, err)
+		viaXorm := sqlrows.Query(engine.DB().DB, query, args...)
 		if opened := engine.DB().Stats().OpenConnections; opened != 0 {
 			t.Errorf("building the query opened %d connections", opened)
 		}
