@@ -9,6 +9,8 @@ import (
 	"os"
 	"slices"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/decant-db/decant"
 	"github.com/decant-db/decant/format/xlsx"
 	"github.com/decant-db/decant/internal/pg/sqltext"
@@ -61,15 +63,28 @@ func (j exportJob) rehearseTemplate(ctx context.Context, q *queries, db pgrows.D
 		return nil
 	}
 	empty := *q
-	empty.statements = slices.Clone(q.statements)
+	empty.statements, empty.opts.Jobs = slices.Clone(q.statements), 1
 	for i := range empty.statements {
 		s := &empty.statements[i]
 		if name, err := sqltext.ParseName(s.Table); err == nil {
-			s.Name, s.SQL, s.Table = cmp.Or(s.Name, name[len(name)-1]), "TABLE "+name.Sanitize(), ""
+			s.Name, s.SQL, s.Table = cmp.Or(s.Name, name[len(name)-1]), withNoRows("TABLE "+name.Sanitize()), ""
+		} else if len(s.Args) == 1 {
+			if binding, ok := s.Args[0].(pgx.QueryRewriter); ok {
+				s.Args = []any{noRows{binding}}
+			}
 		}
-		s.SQL = "SELECT * FROM (" + s.SQL + "\n) AS q LIMIT 0"
 	}
 	return withSheetHint(j.tryTemplate(ctx, empty.source(db)))
+}
+
+func withNoRows(query string) string { return "SELECT * FROM (" + query + "\n) AS q LIMIT 0" }
+
+// noRows has a script's query return its columns alone.
+type noRows struct{ binding pgx.QueryRewriter }
+
+func (n noRows) RewriteQuery(ctx context.Context, conn *pgx.Conn, sql string, args []any) (string, []any, error) {
+	sql, args, err := n.binding.RewriteQuery(ctx, conn, sql, args)
+	return withNoRows(sql), args, err
 }
 
 // tryTemplate returns only the template's refusals. It leaves other errors to
