@@ -33,7 +33,9 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/decant-db/decant/internal/diag"
 	"github.com/decant-db/decant/internal/sys/keep"
 )
 
@@ -134,12 +136,17 @@ func (a Attempt) Commit(ctx context.Context, answer any, expires time.Time) erro
 }
 
 // Commit commits tx unless ctx has ended. Once it has begun it goes on, since a
-// commit that is interrupted leaves its outcome in doubt.
+// commit that is interrupted leaves its outcome in doubt. So does an error
+// of the kind [diag.ErrConnection].
 func Commit(ctx context.Context, tx pgx.Tx) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitTimeout)
 	defer cancel()
-	return tx.Commit(ctx)
+	err := tx.Commit(ctx)
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.SeverityUnlocalized == "ERROR" || errors.Is(err, pgx.ErrTxCommitRollback) {
+		return err
+	}
+	return diag.WithKind(diag.ErrConnection, err)
 }

@@ -1,0 +1,167 @@
+// Package sender has what package upload and decant serve share in dealing with
+// someone who sends a file: its turn at the database, and what they are told.
+//
+// The sender may be a stranger, so learns nothing of the SQL, the tables' names or
+// the server, and is advised no option.
+package sender
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/decant-db/decant/internal/diag"
+	"github.com/decant-db/decant/internal/pg/once"
+	"github.com/decant-db/decant/internal/pg/sqlstate"
+	"github.com/decant-db/decant/internal/sys/admission"
+	"github.com/decant-db/decant/internal/sys/inbox"
+	"github.com/decant-db/decant/internal/sys/keep"
+	"github.com/decant-db/decant/internal/sys/spool"
+)
+
+// An Answer is an error that the sender may see.
+type Answer struct {
+	Status int
+	// Code is kept for good. docs/uploads.md lists them.
+	Code    string
+	Message string
+}
+
+func (a *Answer) Error() string { return a.Message }
+
+// statusGone is nginx's for a client that has left, and so known to dashboards.
+const statusGone = 499
+
+// The answers that others give too.
+var (
+	ErrBadRows  = &Answer{http.StatusUnprocessableEntity, "bad_rows", "Some rows are wrong, so nothing was changed."}
+	ErrConflict = &Answer{http.StatusConflict, "conflict", "The file conflicts with what is stored already, so nothing was changed."}
+	ErrTimeout  = &Answer{http.StatusGatewayTimeout, "timeout", "The work ran past its time limit, so nothing was changed. Send fewer rows at a time."}
+)
+
+var (
+	errBusy        = &Answer{http.StatusServiceUnavailable, "busy", "The server is busy with other uploads. Try again shortly."}
+	errUnavailable = &Answer{http.StatusServiceUnavailable, "unavailable", "The server cannot take the file just now. Try again shortly."}
+	errTooLarge    = &Answer{http.StatusRequestEntityTooLarge, "too_large", "The file is too large. Send it in parts."}
+	errTooSlow     = &Answer{http.StatusRequestTimeout, "too_slow", "The file did not arrive in time."}
+	errNoFile      = &Answer{http.StatusBadRequest, "no_file", `There is no file, or it is empty. Send it as the body, or in the form's field "file".`}
+	errBroken      = &Answer{http.StatusBadRequest, "broken_request", "The request did not arrive whole."}
+	errForbidden   = &Answer{http.StatusForbidden, "forbidden", "You may not make these changes, so none was made."}
+	errInTheWay    = &Answer{http.StatusConflict, "conflict", "Other changes to the same rows were in the way, so nothing was changed. Try again."}
+	errRule        = &Answer{http.StatusUnprocessableEntity, "refused", "The file breaks one of the rules for this data, so nothing was changed."}
+	errUnknown     = &Answer{http.StatusConflict, "outcome_unknown", "An earlier attempt was interrupted, and may have been applied. Check, and if it was not, send the file as a new upload."}
+	errGone        = &Answer{statusGone, "gone", "the client has gone"}
+	errInternal    = &Answer{http.StatusInternalServerError, "internal", "The upload failed. The server's log says why."}
+)
+
+var answers = []struct {
+	cause  error
+	answer *Answer
+}{
+	{admission.ErrBusy, errBusy},
+	{inbox.ErrTooLarge, errTooLarge},
+	{inbox.ErrTooSlow, errTooSlow},
+	{inbox.ErrNoFile, errNoFile},
+	{inbox.ErrBroken, errBroken},
+	{once.ErrUnknown, errUnknown},
+	{once.ErrStore, errUnavailable},
+	{keep.ErrFull, errUnavailable},
+	{spool.ErrFull, errUnavailable},
+	{diag.ErrConnection, errUnavailable},
+	{context.Canceled, errGone},
+}
+
+// AnswerTo returns what the sender may be told of err.
+func AnswerTo(err error) *Answer {
+	if answer, ok := errors.AsType[*Answer](err); ok {
+		return answer
+	}
+	for _, a := range answers {
+		if errors.Is(err, a.cause) {
+			return a.answer
+		}
+	}
+	switch state := sqlstate.Of(err); {
+	case errors.Is(err, diag.ErrBadFile):
+		return badFile(err)
+	case isUnreachable(err):
+		return errUnavailable
+	case state != "":
+		return answerToState(state)
+	case errors.Is(err, diag.ErrRefused):
+		return ErrConflict
+	default:
+		return errInternal
+	}
+}
+
+func isUnreachable(err error) bool {
+	_, unreached := errors.AsType[*pgconn.ConnectError](err)
+	_, network := errors.AsType[*net.OpError](err)
+	return unreached || network || errors.Is(err, pgconn.ErrConnClosed) || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+func answerToState(state string) *Answer {
+	switch {
+	case state == pgerrcode.UniqueViolation, state == pgerrcode.ExclusionViolation:
+		return ErrConflict
+	case state == pgerrcode.InsufficientPrivilege, state == pgerrcode.WithCheckOptionViolation:
+		return errForbidden
+	case pgerrcode.IsTransactionRollback(state), state == pgerrcode.LockNotAvailable:
+		return errInTheWay
+	case pgerrcode.IsIntegrityConstraintViolation(state), pgerrcode.IsDataException(state), state == pgerrcode.RaiseException:
+		return errRule
+	case state == pgerrcode.QueryCanceled:
+		return ErrTimeout
+	case pgerrcode.IsConnectionException(state), pgerrcode.IsInsufficientResources(state), pgerrcode.IsOperatorIntervention(state):
+		return errUnavailable
+	default:
+		return errInternal
+	}
+}
+
+// UnknownHeading is the code of a file that has a column with nowhere to go.
+const UnknownHeading = "unknown_heading"
+
+// ownWords replaces the messages that name the table, or quote it or the server.
+var ownWords = map[diag.Code]string{
+	UnknownHeading:  "Some of the file's headings match no column that can be filled.",
+	"no_key_column": "The file lacks a column that is needed to tell its rows apart.",
+	"rounded_key":   "A row's key matches a stored one only after rounding. Send it with all its digits, as text.",
+	"too_many":      "The file has too many columns, sheets or bad rows.",
+}
+
+func badFile(err error) *Answer {
+	code := diag.CodeOf(err, "bad_file")
+	message, ok := ownWords[code]
+	if !ok {
+		message = Sentence(err.Error())
+	}
+	return &Answer{http.StatusUnprocessableEntity, string(code), message}
+}
+
+// MayWarn reports whether a warning is about the file. The others are about the
+// table, and are for whoever keeps it.
+func MayWarn(code string) bool {
+	switch code {
+	case "sequence_behind", "key_not_unique", "identity_kept", "not_checked", "type_not_used":
+		return false
+	default:
+		return true
+	}
+}
+
+// Sentence returns a message about a file as a sentence, with no advice about options.
+func Sentence(message string) string {
+	message = strings.TrimSuffix(diag.WithoutAdvice(message), ".") + "."
+	first, size := utf8.DecodeRuneInString(message)
+	return string(unicode.ToUpper(first)) + message[size:]
+}

@@ -1,0 +1,60 @@
+package upload
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/decant-db/decant"
+	"github.com/decant-db/decant/internal/sys/keep"
+)
+
+// A DB starts transactions, as a *pgxpool.Pool does.
+type DB interface {
+	BeginTx(ctx context.Context, opts pgx.TxOptions) (pgx.Tx, error)
+}
+
+// A Target is where a request's file is to go.
+type Target struct {
+	// DB is asked for a connection only when the file has arrived and has its turn.
+	DB DB
+	// Table is spelled as in SQL.
+	Table string
+	// Options may be nil. Use Scope to keep a tenant to its own rows, and Only to
+	// limit the columns. Their Name, TempDir, OnProblem, Rejects and
+	// RejectsFormat are set by the handler.
+	Options *decant.ImportOptions
+	// User names who is sending, such as a person or a tenant. Users take turns,
+	// and cannot reach each other's idempotency keys or bad rows. Requests with no
+	// User take turns by their address, and share the rest.
+	User string
+	// Setup, if set, runs first in the transaction, as to set a role or a setting
+	// for row-level security with SET LOCAL. Its context has the request's values.
+	Setup func(ctx context.Context, conn *pgx.Conn) error
+	// SkipBadRows imports the good rows of a file that has bad ones.
+	SkipBadRows bool
+}
+
+// recordName names a record that only requests for the same Target can reach.
+func (t *Target) recordName(parts ...string) string {
+	opts := cmp.Or(t.Options, &decant.ImportOptions{})
+	return keep.Name(append([]string{"upload", t.User, t.Table, fmt.Sprintf("%q %q", opts.Scope, opts.Set)}, parts...)...)
+}
+
+// An Error is an answer that the client may see. Return one, or an error that
+// wraps one, from a handler's function or from Setup. Any other error of the
+// function becomes a 500 that says nothing of its cause.
+type Error struct {
+	// Status is an HTTP status from 400 to 599.
+	Status int `json:"-"`
+	// Code is for programs. The default is "refused".
+	Code string `json:"code"`
+	// Message is for people. The default is the status's name.
+	Message string `json:"message"`
+}
+
+// Error returns the message.
+func (e *Error) Error() string { return cmp.Or(e.Message, http.StatusText(e.Status)) }
