@@ -68,7 +68,7 @@ func (f *serveFlags) serve(ctx context.Context, cmd *cobra.Command) error {
 		defer f.config.Audit.Close()
 	}
 	f.config.Formats = moreFormats()
-	pool, err := f.connection.openPool(ctx, f.config.Downloads.MaxRunning+2)
+	pool, err := f.connection.openPool(ctx, f.config.Downloads.MaxRunning+server.SpareConnections)
 	if err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func (f *serveFlags) serve(ctx context.Context, cmd *cobra.Command) error {
 	}()
 	err = srv.Serve(ctx, f.listening)
 	if errors.Is(err, server.ErrOpenToAll) {
-		return withHint(err, "Set DECANT_TOKEN or --token-file, sign people in with --oidc-issuer or --user-header, or give --allow-anonymous if something else controls access.")
+		return withHint(err, "Set DECANT_TOKEN or --token-file, or give --allow-anonymous if something else controls access. To sign people in, give --oidc-issuer.")
 	}
 	if errors.Is(err, syscall.EADDRINUSE) {
 		return withHint(err, "Choose another port, as in --listen 127.0.0.1:8081.")

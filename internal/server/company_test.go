@@ -25,16 +25,16 @@ import (
 // A company is a database in which each seller sees their own deals, and
 // finance sees all. The role that logs in can read nothing.
 type company struct {
-	t         *testing.T
-	database  string
-	suffix    string // of the roles, which belong to the whole cluster
-	auditFile string
+	t                   *testing.T
+	superuser, database string
+	suffix              string // of the roles, which belong to the whole cluster
+	auditFile           string
 }
 
 func newCompany(t *testing.T) *company {
 	c := &company{t: t, suffix: strings.ToLower(rand.Text()[:8]), auditFile: filepath.Join(t.TempDir(), "audit.jsonl")}
-	superuser := pgtest.URL(t)
-	_, err := pgtest.ConnectTo(t, superuser).Exec(t.Context(), c.named(`
+	c.superuser = pgtest.URL(t)
+	_, err := pgtest.ConnectTo(t, c.superuser).Exec(t.Context(), c.named(`
 		CREATE ROLE seller_N; CREATE ROLE accountant_N;
 		CREATE ROLE login_N LOGIN NOINHERIT PASSWORD 'secret' IN ROLE seller_N, accountant_N;
 		CREATE TABLE deals (owner text, region text);
@@ -46,7 +46,7 @@ func newCompany(t *testing.T) *company {
 		CREATE POLICY own ON deals TO seller_N USING (owner = nullif(current_setting('decant.user', true), ''));
 		CREATE POLICY every ON deals TO accountant_N USING (true)`))
 	must(t, err)
-	login, err := url.Parse(superuser)
+	login, err := url.Parse(c.superuser)
 	must(t, err)
 	login.User = url.UserPassword(c.named("login_N"), "secret")
 	c.database = login.String()
@@ -215,6 +215,32 @@ func TestHeadersCountOnlyFromTheProxyAndTheTokenCanHaveARole(t *testing.T) {
 	token := as("fay", "finance", "Authorization", "Bearer secret")
 	f.get("/reports/deals.csv", token...).want(t, http.StatusOK, "owner").lacks(t, "North", "South")
 	f.get("/reports/budget.csv", token...).want(t, http.StatusNotFound)
+}
+
+// The docs warn of these, and give the remedies.
+func TestViewsAndRowSecurity(t *testing.T) {
+	c := newCompany(t)
+	admin := pgtest.ConnectTo(t, c.superuser)
+	views := map[string]string{
+		"plain":    "AS TABLE deals",
+		"filtered": "WITH (security_barrier) AS SELECT * FROM deals WHERE owner = nullif(current_setting('decant.user', true), '')",
+	}
+	if !strings.HasPrefix(admin.PgConn().ParameterStatus("server_version"), "14") {
+		views["invoker"] = "WITH (security_invoker) AS TABLE deals"
+	}
+	f := c.replica()
+	for name, definition := range views {
+		_, err := admin.Exec(t.Context(), c.named("CREATE VIEW "+name+" "+definition+"; GRANT SELECT ON "+name+" TO seller_N"))
+		must(t, err)
+		f.config.Reports.(fstest.MapFS)[name+".sql"] = &fstest.MapFile{Data: []byte("TABLE " + name)}
+	}
+	f.start(t)
+	for name := range views {
+		got := f.get("/reports/"+name+".csv", ann...).want(t, http.StatusOK, "North")
+		if strings.Contains(got.body, "South") != (name == "plain") {
+			t.Errorf("through the view %s, Ann gets %q", name, got.body)
+		}
+	}
 }
 
 func TestAUserLeavesNothingOnAPooledConnection(t *testing.T) {

@@ -79,12 +79,12 @@ func parameters(r *http.Request, without ...string) (url.Values, error) {
 	return values, nil
 }
 
-// lookUp works out a report's choices and defaults, under the limits of any query.
+// lookUp works out a report's choices and defaults.
 func (s *Server) lookUp(r *http.Request, report *report.Report) error {
 	if !report.HasLookups() {
 		return nil
 	}
-	return s.explain(s.downloads.DoFor(r.Context(), clientOf(r), report.LookUp))
+	return s.explain(s.lookups.DoFor(r.Context(), clientOf(r), report.LookUp))
 }
 
 // begin records that a download starts, and returns its file. Without the record

@@ -53,7 +53,7 @@ func (s *Server) Serve(ctx context.Context, l Listening) error {
 	s.config.Log.Info("stopping", "downloads", s.downloads.Stats().Clients)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), l.StopTimeout)
 	defer cancel()
-	if errors.Join(main.Shutdown(ctx), s.downloads.Shutdown(ctx)) != nil {
+	if errors.Join(main.Shutdown(ctx), s.lookups.Shutdown(ctx), s.downloads.Shutdown(ctx)) != nil {
 		s.config.Log.Warn("downloads were still running when the time to stop ran out, and were aborted")
 	}
 	return err

@@ -7,6 +7,9 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/decant-db/decant/download"
+	"github.com/decant-db/decant/format"
+	"github.com/decant-db/decant/format/parquet"
 	"github.com/decant-db/decant/internal/server"
 )
 
@@ -55,6 +58,28 @@ func TestEachTypeGetsAFieldThatCanShowItsValue(t *testing.T) {
 	f.get("/reports/r").want(t, http.StatusOK, `type="date" value="2024-01-01"`, `type="datetime-local" value="2024-01-01T00:00:00"`, `"true" selected`, "up to 90 seconds old")
 	f.get("/reports/r?at=2024-01-01T08:30Z&yes=0").want(t, http.StatusOK, `type="text" value="2024-01-01T08:30:00Z"`, `"false" selected`)
 	f.get("/reports/r?day=soon").want(t, http.StatusBadRequest, `type="text" value="soon"`, "Day must be a date")
+}
+
+func TestAFormOpensWhileEveryTurnIsTaken(t *testing.T) {
+	f := &fixture{config: oneReport("-- param: a text\n-- choices: a = SELECT 'b', 'Bee'\nSELECT @a")}
+	f.config.Reports.(fstest.MapFS)["gated.sql"] = reports()["gated.sql"]
+	f.config.Downloads = download.Options{MaxRunning: 1, MaxQueued: -1}
+	open := f.start(t).closeGate()
+	running := f.beginGated("decant_queries_running 1")
+	f.get("/reports/gated").want(t, http.StatusOK, "<form")
+	f.get("/reports/r").want(t, http.StatusOK, `<option value="b">Bee`)
+	open()
+	(<-running).want(t, http.StatusOK)
+}
+
+func TestThePagesAndRoutesOfferTheFormatsThatCanHoldAReport(t *testing.T) {
+	f := &fixture{config: oneReport("SELECT 1 AS n")}
+	f.config.Reports.(fstest.MapFS)["two.sql"] = &fstest.MapFile{Data: []byte("SELECT 1;\n-- sheet: B\nSELECT 2")}
+	f.config.Formats = []format.Descriptor{parquet.Format()}
+	f.start(t).get("/reports/r").want(t, http.StatusOK, `value="tsv"`, `value="parquet">Parquet`)
+	f.get("/reports/r?_as=parquet").want(t, http.StatusOK, "PAR1")
+	f.get("/reports/two?_as=rows").want(t, http.StatusOK, `value="xlsx"`, "<bdi>B</bdi>").lacks(t, `value="csv"`)
+	f.get("/reports/two.csv").want(t, http.StatusNotFound, "use one of xlsx.")
 }
 
 func TestADownloadButtonLeadsToTheFile(t *testing.T) {

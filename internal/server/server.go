@@ -17,10 +17,18 @@ import (
 	"github.com/decant-db/decant/internal/server/report"
 )
 
+const (
+	// The queries for a form's choices and defaults have turns of their own, so
+	// that a form opens while long downloads run.
+	maxLookups, lookupTimeout = 2, 30 * time.Second
+	// SpareConnections are for those, for health checks and for reloads.
+	SpareConnections = maxLookups + 2
+)
+
 // Config is what a Server serves.
 type Config struct {
-	// Database needs a connection for each of Downloads.MaxRunning, and two
-	// more for health checks and reloads.
+	// Database needs a connection for each of Downloads.MaxRunning, and
+	// SpareConnections more.
 	Database report.Database
 	// Reports holds the .sql files, and ReportsDir names it in errors.
 	Reports    fs.FS
@@ -42,6 +50,7 @@ type Server struct {
 	config    Config
 	reports   atomic.Pointer[[]*report.Report]
 	downloads *download.Manager
+	lookups   *download.Manager // only its queue is used
 	transfers transfers
 	prepared  preparedFiles
 	metrics   *metrics
@@ -59,6 +68,11 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	config.Downloads.Observe, config.Downloads.Ping = s.observe, s.signOfLife
 	var err error
 	if s.downloads, err = download.New(&config.Downloads); err != nil {
+		return nil, err
+	}
+	lookups := config.Downloads
+	lookups.MaxRunning, lookups.QueryTimeout = maxLookups, lookupTimeout
+	if s.lookups, err = download.New(&lookups); err != nil {
 		return nil, err
 	}
 	s.metrics = newMetrics(s.downloads, config.Collectors)
