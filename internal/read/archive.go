@@ -35,7 +35,7 @@ func (b *Batch) addArchive(archive *File) error {
 		}
 	}
 	if len(passed) > 0 {
-		b.parts[first].warn(CodeOtherFiles, "the archive also holds %s, which were not read, as their names are not those of tables", QuoteAll(passed))
+		b.parts[first].warn(CodeOtherFiles, "files of the same archive that have no format's extension were not read: %s", QuoteAll(passed))
 	}
 	return nil
 }

@@ -111,7 +111,8 @@ type candidate struct {
 	index int
 	name  string // in lower case
 	// related reports that it names a column of the destination, and fits that it
-	// has a row of nothing else. Where there is no telling, both are true.
+	// has a row of nothing else. Where there is no telling, both are true,
+	// except that a cover is not related to a new table.
 	related, fits bool
 }
 
@@ -150,8 +151,12 @@ func (f *File) candidates(book *Workbook) (candidates []candidate, err error) {
 			continue
 		}
 		c := candidate{index: index, name: strings.ToLower(sheet.Name), related: true, fits: true}
-		if f.opts.IsColumn != nil && !f.opts.NoHeader && len(book.Sheets) > 1 {
-			if rows, err := finder.Sample(book.opener(index), f.area.Area); err == nil {
+		if (f.opts.IsColumn != nil || f.opts.TableName != "") && !f.opts.NoHeader && len(book.Sheets) > 1 {
+			switch rows, err := finder.Sample(book.opener(index), f.area.Area); {
+			case err != nil:
+			case f.opts.IsColumn == nil:
+				c.related = !isCover(rows)
+			default:
 				c.related = slices.ContainsFunc(rows, func(r header.Row) bool { return slices.ContainsFunc(r.Cells, isColumn) })
 				c.fits = c.related && finder.FindKnown(rows).Known > 0
 			}
@@ -165,6 +170,14 @@ func (f *File) candidates(book *Workbook) (candidates []candidate, err error) {
 		candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return !c.related })
 	}
 	return candidates, nil
+}
+
+// isCover reports a sheet of nothing but a few sentences.
+func isCover(rows []header.Row) bool {
+	const maxLines, minWords = 10, 3
+	isValue := func(c header.Cell) bool { return c.IsFilled() && len(strings.Fields(c.Text)) < minWords }
+	return len(rows) <= maxLines &&
+		!slices.ContainsFunc(rows, func(r header.Row) bool { return r.Filled > 1 || slices.ContainsFunc(r.Cells, isValue) })
 }
 
 // sheetWithName returns the candidate of that name, or else the only one whose name

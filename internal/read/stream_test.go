@@ -18,7 +18,6 @@ import (
 	"github.com/decant-db/decant/format/json"
 	"github.com/decant-db/decant/internal/diag"
 	"github.com/decant-db/decant/internal/read"
-	"github.com/decant-db/decant/internal/read/grid"
 	"github.com/decant-db/decant/internal/read/scan"
 	"github.com/decant-db/decant/pool/pooltest"
 	"github.com/decant-db/decant/table"
@@ -367,7 +366,7 @@ func TestASmallWorkbookCannotMakeVastWork(t *testing.T) {
 		binary.LittleEndian.PutUint32(rest[20:], uint32(len(overlapping)/2))
 	}
 	for want, input := range map[string]string{
-		"empty shared strings":            withStrings(strings.Repeat("<si/>", grid.MaxEmptyStrings+1), 1),
+		"limit of 1048576 shared strings": withStrings(strings.Repeat("<si/>", 1<<20+1), 1),
 		"row 1025: the cells repeat long": withStrings("<si><t>"+strings.Repeat("x", 1<<20)+"</t></si>", 2000),
 		"its files overlap":               string(overlapping),
 	} {

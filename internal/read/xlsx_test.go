@@ -159,6 +159,8 @@ func TestTheSheetIsChosenByTheTablesNameAndNeverGuessedForAnOverwrite(t *testing
 		{name: "its name before its words", input: two("in stock", other, "in_stock", plain), opts: into("in_stock", true), want: stock, warns: only},
 		{name: "the same letters", input: two("s_1_12", other, "s_11_2", plain), opts: into("s_11_2", true), want: stock, warns: only},
 		{name: "a new table", input: two("a", other, "stock", plain), opts: Options{TableName: "stock"}, want: stock, warns: only},
+		{name: "a new table, behind a cover", input: two("a", sheet("Exported from the shop", "Do not edit this"), "b", plain), opts: Options{TableName: "stock"}, want: stock, warns: only},
+		{name: "a new table of one column", input: two("a", sheet("note", "Do not edit this"), "b", plain), opts: Options{TableName: "stock"}, want: "note / Do not edit this", warns: only},
 		{name: "not a continuation", input: two("s", plain, "s (2)", other), opts: Options{TableName: "s_2"}, want: stock, warns: only},
 		{name: "not an empty sheet", input: two("a", plain, "stock", sheet()), opts: into("stock", true), want: stock, warns: only},
 		{name: "not a cover", input: two("Stock", notes, "Data", plain), opts: into("stock", true), want: stock, warns: only},

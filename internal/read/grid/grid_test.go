@@ -88,3 +88,17 @@ func TestOnlyAFormulaThatAddsUpItsOwnColumnSums(t *testing.T) {
 		}
 	}
 }
+
+func TestSharedStringsKeepTheirPlacesAcrossPages(t *testing.T) {
+	var shared Strings
+	for i := range 2*pageSpans + 1 {
+		if err := shared.Add(strconv.AppendInt(nil, int64(i), 10)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for i := range shared.Len() {
+		if got := string(shared.At(i)); got != strconv.Itoa(i) {
+			t.Fatalf("string %d is %q", i, got)
+		}
+	}
+}

@@ -2,13 +2,8 @@ package grid
 
 import "github.com/decant-db/decant/internal/read/scan"
 
-// Limits on a workbook's shared strings.
-const (
-	// MaxStringBytes limits the memory that they take.
-	MaxStringBytes = 1 << 30
-	// MaxEmptyStrings limits those that are empty. A workbook has use for one.
-	MaxEmptyStrings = 1 << 20
-)
+// MaxStringBytes limits the memory that a workbook's shared strings take.
+const MaxStringBytes = 1 << 30
 
 // Strings holds a workbook's shared strings. It keeps them in blocks that are
 // never copied, and that hold no pointers for the collector to follow, so it
@@ -17,7 +12,6 @@ type Strings struct {
 	slabs [][]byte
 	pages [][]span // each of pageSpans, but for the last
 	count int
-	empty int
 	size  int
 }
 
@@ -25,7 +19,7 @@ type span struct{ slab, start, end uint32 }
 
 const (
 	spanSize    = 12
-	pageSpans   = 1 << 12
+	pageSpans   = 1 << 16
 	minSlabSize = 4 << 10
 	maxSlabSize = 1 << 20
 )
@@ -39,22 +33,17 @@ func (s *Strings) Add(text []byte) error {
 		s.size += size
 		last++
 	}
-	if len(text) == 0 {
-		s.empty++
-	}
 	s.size += spanSize
-	switch {
-	case s.size > MaxStringBytes:
+	if s.size > MaxStringBytes {
 		return scan.CodeOverLimit.Errorf("the workbook's shared strings are over the limit of %d MiB; split it, or save it as CSV", MaxStringBytes>>20)
-	case s.empty > MaxEmptyStrings:
-		return scan.CodeOverLimit.Errorf("the workbook has more than the limit of %d empty shared strings; save it again, or as CSV", MaxEmptyStrings)
 	}
-	if s.count%pageSpans == 0 {
-		s.pages = append(s.pages, make([]span, pageSpans))
+	if s.count%pageSpans == 0 { // the first grows, so that a small workbook takes little
+		s.pages = append(s.pages, make([]span, 0, min(s.count, pageSpans)))
 	}
 	start := len(s.slabs[last])
 	s.slabs[last] = append(s.slabs[last], text...)
-	s.pages[s.count/pageSpans][s.count%pageSpans] = span{uint32(last), uint32(start), uint32(start + len(text))}
+	page := &s.pages[len(s.pages)-1]
+	*page = append(*page, span{uint32(last), uint32(start), uint32(start + len(text))})
 	s.count++
 	return nil
 }

@@ -12,14 +12,26 @@ import (
 	"github.com/decant-db/decant/internal/read/scan/xmlscan"
 )
 
+// minStringLimit is how many shared strings any workbook may have. A larger one
+// may have one for each of its bytes: a cell that uses a string takes more than that.
+const minStringLimit = 1 << 20
+
 func (b *Book) readSharedStrings(name string) error {
 	if name == "" {
 		return nil
 	}
+	var size uint64
+	for _, part := range b.parts {
+		size += part.CompressedSize64
+	}
+	limit := max(size, minStringLimit)
 	var text []byte
 	return b.eachElement(name, MaxPartBytes, func(x *xmlscan.Scanner) (err error) {
 		if string(x.Name()) != "si" {
 			return nil
+		}
+		if uint64(b.shared.Len()) == limit {
+			return scan.CodeOverLimit.Errorf("the workbook has more than the limit of %d shared strings for a file of its size; save it again, or as CSV", limit)
 		}
 		if text, err = appendRichText(text[:0], x); err != nil {
 			return err

@@ -6,8 +6,11 @@ import (
 	"github.com/decant-db/decant/internal/read/grid"
 )
 
-// maxTables is how many of a sheet's tables are looked at.
-const maxTables = 64
+// Tables beyond these limits are passed over.
+const (
+	maxTables     = 64 // of one sheet
+	maxTableBytes = 1 << 20
+)
 
 // Tables returns a sheet's Excel tables that have a header. One that cannot be
 // read is passed over, as the cells do not depend on it.
@@ -35,7 +38,7 @@ func (b *Book) Tables(sheet Sheet) ([]grid.Table, error) {
 
 // readTable reads the attributes of a part's first element.
 func (b *Book) readTable(name string) (t grid.Table, ok bool) {
-	part, err := b.openPart(name, MaxIndexBytes)
+	part, err := b.openPart(name, maxTableBytes)
 	if err != nil {
 		return t, false
 	}
