@@ -67,6 +67,10 @@ func For(t Type) Encoder {
 		return Encoder{Kind: table.KindDecimal, append: moneyAppender(t.MoneyComma)}
 	case t.OID == pgtype.IntervalOID:
 		return Encoder{Kind: table.KindText, append: appendInterval, blankIsNull: true}
+	case t.OID == pgtype.TimetzOID, t.OID == pgtype.TstzrangeOID, t.OID == pgtype.TstzmultirangeOID:
+		return Encoder{Kind: table.KindText, append: withISOOffsets(appendString), blankIsNull: true}
+	case t.OID == pgtype.TimetzArrayOID, t.OID == pgtype.TimestamptzArrayOID, t.OID == pgtype.TstzrangeArrayOID:
+		return Encoder{Kind: table.KindText, append: withISOOffsets(arrayAppender(false)), blankIsNull: true}
 	case t.Category == 'A' && t.OID != int2vectorOID && t.OID != oidvectorOID:
 		return Encoder{Kind: table.KindText, append: arrayAppender(t.JSONElements), blankIsNull: true}
 	default:

@@ -162,6 +162,23 @@ func appendInterval(dst []byte, v table.Value) ([]byte, error) {
 	return appendString(dst, v)
 }
 
+// withISOOffsets blanks the GMT in GMT+1. People mean east of UTC by that, as +1
+// is, and the server would read it as west.
+func withISOOffsets(f appendFunc) appendFunc {
+	return func(dst []byte, v table.Value) ([]byte, error) {
+		start := len(dst)
+		dst, err := f(dst, v)
+		for i := start + len("GMT"); i < len(dst); i++ {
+			name := dst[i-len("GMT") : i]
+			if (dst[i] == '+' || dst[i] == '-') && (bytes.EqualFold(name, []byte("GMT")) || bytes.EqualFold(name, []byte("UTC"))) &&
+				!bytes.HasSuffix(dst[start:i-len(name)], []byte("/")) { // Etc/GMT+1 is a zone, and is west
+				copy(name, "   ")
+			}
+		}
+		return dst, err
+	}
+}
+
 // moneyAppender writes a decimal as the server's lc_monetary reads one. Passed
 // on as it stands, 12,50 would be 1,250 in most locales.
 func moneyAppender(comma bool) appendFunc {

@@ -39,11 +39,11 @@ func Read(t testing.TB, descriptor format.Descriptor, file []byte, opts read.Opt
 		} else if err != nil {
 			return strings.Join(append(lines, describe(err)), " / ")
 		}
-		line := spell(row)
+		line := []string{spell(row)}
 		for _, fault := range in.Faults() {
-			line += " !" + string(fault.Code)
+			line = append(line, string(fault.Code))
 		}
-		lines = append(lines, line)
+		lines = append(lines, strings.Join(line, " !"))
 	}
 	for _, warning := range in.Warnings() {
 		lines = append(lines, "?"+string(warning.Code))

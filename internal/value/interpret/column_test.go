@@ -30,11 +30,12 @@ func readAll(kind table.Kind, opts interpret.Options, texts ...string) string {
 		if _, ok := errors.AsType[*interpret.AmbiguityError](err); ok {
 			return "ambiguous"
 		}
-		if err != nil {
+		switch {
+		case err != nil:
 			results = append(results, "bad")
-		} else if v.IsNull() {
+		case v.IsNull():
 			results = append(results, "NULL")
-		} else {
+		default:
 			results = append(results, v.String())
 		}
 	}

@@ -50,7 +50,17 @@ func (r *rows) Next() (*grid.Record, error) {
 			return nil, damaged(fmt.Errorf("row %d: %w", number, err))
 		}
 	}
+	if number == lastRow && len(r.builder.Record.Cells) > 0 {
+		r.builder.MarkDoubt(len(r.builder.Record.Cells)-1, &sheetFull)
+	}
 	return &r.builder.Record, nil
+}
+
+const lastRow = 1 << 16
+
+var sheetFull = grid.Doubt{
+	Code: "sheet_full", One: "is", Many: "are",
+	Rest: "in the last row that an .xls sheet can have; if there were more rows, get the file as .xlsx or CSV",
 }
 
 // addCells adds what a record holds, which is one cell or a run of numbers.
