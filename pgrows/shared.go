@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"sync"
 	"time"
 
 	"github.com/decant-db/decant/internal/lane"
@@ -32,6 +32,7 @@ type SharedSnapshot struct {
 
 	sessions []*pgsession.Session
 	idle     chan *pgsession.Session
+	pending  sync.WaitGroup // the goroutines that take connections or give them back
 }
 
 // Share takes a snapshot, on up to opts.Jobs connections. The context governs
@@ -102,12 +103,13 @@ func (s *SharedSnapshot) Source(i int) table.Source {
 // Close ends the transactions and gives the connections back. Close every
 // Reader first. A second call does nothing.
 func (s *SharedSnapshot) Close() error {
-	var err error
-	for _, session := range slices.Backward(s.sessions) {
-		err = cmp.Or(err, session.Close())
+	errs := make([]error, len(s.sessions))
+	for i, session := range s.sessions {
+		s.pending.Go(func() { errs[i] = session.Close() })
 	}
+	s.pending.Wait()
 	s.cancel(errClosed)
-	return err
+	return cmp.Or(errs...)
 }
 
 // openShared opens a Snapshot of several jobs, whose sets are read in turn.

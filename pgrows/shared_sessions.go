@@ -1,12 +1,10 @@
 package pgrows
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -87,54 +85,73 @@ func (s *SharedSnapshot) addSessions(db DB, id string, n int) error {
 	if n <= 0 {
 		return nil
 	}
-	sessions, errs := make([]*pgsession.Session, n), make([]error, n)
-	var joining sync.WaitGroup
-	for i := range n {
-		joining.Go(func() { sessions[i], errs[i] = s.join(db, id) })
+	outcomes := make(chan joined, n)
+	for range n {
+		s.pending.Go(func() { s.tryToJoin(db, id, outcomes) })
 	}
-	joining.Wait()
-	for _, session := range sessions {
-		if session != nil {
-			s.sessions = append(s.sessions, session)
+	var refusal error
+	for range n {
+		if outcome := <-outcomes; outcome.err == nil {
+			s.sessions = append(s.sessions, outcome.session)
+		} else {
+			refusal = outcome.err
 		}
 	}
 	if s.ctx.Err() != nil {
 		return context.Cause(s.ctx)
 	}
-	if err := cmp.Or(errs...); err != nil {
-		s.noticef("reading on %s, not %d: %v", connections(len(s.sessions)), n+1, err)
+	if refusal != nil {
+		s.noticef("reading on %s, not %d: %v", connections(len(s.sessions)), n+1, refusal)
 	}
 	return nil
 }
 
-// join returns a session that has the snapshot, the settings and the locks of
-// the first.
-func (s *SharedSnapshot) join(db DB, id string) (*pgsession.Session, error) {
-	ctx, cancel := context.WithCancelCause(s.ctx) // which ends it, if the timer does not
-	timer := time.AfterFunc(joinTimeout, func() { cancel(errJoinTimeout) })
-	defer timer.Stop()
-	session, err := pgsession.Begin(ctx, db, pgsession.ReadOnly)
-	if err != nil {
-		return nil, cmp.Or(context.Cause(ctx), err)
-	}
+// joined is the outcome of one try at joining the snapshot.
+type joined struct {
+	session *pgsession.Session
+	err     error
+}
 
-	steps := []func() error{
-		func() error {
-			return session.Exec("SET TRANSACTION SNAPSHOT '" + strings.ReplaceAll(id, "'", "''") + "';" + keepIdle)
-		},
-		func() error { return (&reader{session: session, zone: s.opts.TimeZone}).setUp(s.opts.Setup) },
+// tryToJoin sends one outcome. After a timeout it does so at once, and goes on to
+// give the connection back, which a pooler can make slow.
+func (s *SharedSnapshot) tryToJoin(db DB, id string, outcomes chan<- joined) {
+	ctx, cancel := context.WithCancelCause(s.ctx) // which ends it, if the timer does not
+	timer := time.AfterFunc(joinTimeout, func() {
+		cancel(errJoinTimeout)
+		outcomes <- joined{err: errJoinTimeout}
+	})
+	inTime := true
+	session, err := pgsession.Begin(ctx, db, pgsession.ReadOnly)
+	if err == nil {
+		err = s.join(session, id, func() {
+			if inTime = inTime && timer.Stop(); inTime {
+				timer.Reset(joinTimeout)
+			}
+		})
+	}
+	if inTime = inTime && timer.Stop(); inTime {
+		outcomes <- joined{session, err}
+	}
+	if session != nil && (err != nil || !inTime) {
+		_ = session.Close()
+	}
+}
+
+// join gives a session the snapshot, the settings and the locks of the first. It
+// calls progress after each step.
+func (s *SharedSnapshot) join(session *pgsession.Session, id string, progress func()) error {
+	if err := session.Exec("SET TRANSACTION SNAPSHOT '" + strings.ReplaceAll(id, "'", "''") + "';" + keepIdle); err != nil {
+		return err
+	}
+	progress()
+	if err := (&reader{session: session, zone: s.opts.TimeZone}).setUp(s.opts.Setup); err != nil {
+		return err
 	}
 	for _, p := range s.plans {
-		steps = append(steps, func() error { return lockTables(session, []Statement{p.Statement}) })
-	}
-	for _, step := range steps {
-		if err = step(); err == nil && !timer.Reset(joinTimeout) {
-			err = errJoinTimeout
-		}
-		if err != nil {
-			_ = session.Close()
-			return nil, err
+		progress()
+		if err := lockTables(session, []Statement{p.Statement}); err != nil {
+			return err
 		}
 	}
-	return session, nil
+	return nil
 }
