@@ -22,6 +22,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/decant-db/decant"
+	"github.com/decant-db/decant/format/parquet"
 )
 
 var orderColumns = []string{"id", "ref", "customer", "email", "status", "quantity", "total", "express", "placed_at", "note"}
@@ -91,6 +92,9 @@ func digestFile(path string, format decant.Format) (digest, error) {
 	defer file.Close()
 	if format == decant.CSV {
 		return digestHeaded(csv.NewReader(file).Read)
+	}
+	if format == parquet.Name {
+		return digestParquet(file)
 	}
 	return digestJSON(file)
 }

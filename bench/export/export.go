@@ -25,10 +25,11 @@ var Suite = harness.Suite{
 		"Every value in each file is checked against the database. " +
 		"The drain reads the rows in binary and discards them: it is the limit for one connection. " +
 		"Connecting is not timed, except for psql.",
-	Modules: []string{"github.com/jackc/pgx/v5", "github.com/klauspost/compress", "github.com/xuri/excelize/v2"},
+	Modules: []string{"github.com/jackc/pgx/v5", "github.com/klauspost/compress", "github.com/parquet-go/parquet-go", "github.com/xuri/excelize/v2"},
 	Children: map[string]harness.Child{
 		"export/decant":       child(withDecant),
 		"export/excelize":     child(withExcelize),
+		"export/table":        child(withTable),
 		"export/copy":         child(withCopy),
 		"export/template":     child(withTemplate("")),
 		"export/template-sum": child(withTemplate("SUM(Orders[total])")),
@@ -79,6 +80,9 @@ func run(b *harness.Bench) error {
 		if err := b.Compare(c); err != nil {
 			return err
 		}
+	}
+	if err := f.compareParquet(b); err != nil {
+		return err
 	}
 	for _, s := range shapes(b) {
 		if err := s.compare(b, f.url); err != nil {

@@ -25,6 +25,9 @@ type job struct {
 	Format   decant.Format
 	File     string // or "" to discard the output
 	Rows     int64  // how many there must be
+
+	Compression string
+	Jobs        int
 }
 
 // in returns a side's Run that does the job in the named child.

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/klauspost/compress/s2"
 	parquetgo "github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
 
@@ -61,7 +62,7 @@ func NewWriter(w io.Writer, opts *WriterOptions) (*Writer, error) {
 	writer := &Writer{dst: w, numericScale: opts.NumericScale}
 	switch opts.Compression {
 	case "", "snappy":
-		writer.compression = &parquetgo.Snappy
+		writer.compression = fastSnappy{&parquetgo.Snappy}
 	case "zstd":
 		writer.compression = &parquetgo.Zstd
 	case "none":
@@ -74,6 +75,11 @@ func NewWriter(w io.Writer, opts *WriterOptions) (*Writer, error) {
 	}
 	return writer, nil
 }
+
+// fastSnappy takes the faster of the two encoders that the library's codec could.
+type fastSnappy struct{ compress.Codec }
+
+func (fastSnappy) Encode(dst, src []byte) ([]byte, error) { return s2.EncodeSnappy(dst, src), nil }
 
 // BeginSet fixes the schema. Parquet holds one set, so a second is an error.
 func (w *Writer) BeginSet(set table.Set) error {

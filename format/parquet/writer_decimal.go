@@ -50,23 +50,26 @@ func (d decimalType) node() parquetgo.Node {
 	}
 }
 
-func (d decimalType) convert(c *converter, v table.Value) (parquetgo.Value, error) {
+func (d decimalType) convert(c *converter, v table.Value, out *parquetgo.Value) error {
 	n, exact, ok := d.scaled(v.Bytes())
 	if !ok || !exact && !d.rounds {
-		return parquetgo.Value{}, fmt.Errorf("%w %.60s in a DECIMAL(%d,%d)", ErrCannotHold, v, d.precision, d.scale)
+		return fmt.Errorf("%w %.60s in a DECIMAL(%d,%d)", ErrCannotHold, v, d.precision, d.scale)
 	}
 	if !exact {
 		c.notes.Rounded++
 	}
 	switch {
 	case d.precision <= int32Precision:
-		return parquetgo.Int32Value(int32(n.low)), nil
+		*out = parquetgo.Int32Value(int32(n.low))
+		return nil
 	case d.precision <= int64Precision:
-		return parquetgo.Int64Value(int64(n.low)), nil
+		*out = parquetgo.Int64Value(int64(n.low))
+		return nil
 	}
 	start := len(c.bytes)
 	c.bytes = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(c.bytes, n.high), n.low)
-	return parquetgo.FixedLenByteArrayValue(c.bytes[start:]), nil
+	*out = parquetgo.FixedLenByteArrayValue(c.bytes[start:])
+	return nil
 }
 
 // scaled returns the number times ten to the scale, rounded half away from zero

@@ -92,16 +92,19 @@ func (g *rowGroup) add(row table.Row) error {
 
 // addValue adds v at a definition level, or NULL at the level below.
 func (g *rowGroup) addValue(b *batch, v table.Value, level int) (err error) {
-	var stored parquetgo.Value
+	b.values = append(b.values, parquetgo.Value{})
+	stored := &b.values[len(b.values)-1]
 	switch {
 	case v.IsNull():
 		level--
 	case v.Kind() != b.kind && b.kind != table.KindMixed:
 		return fmt.Errorf("%w a value of kind %s in a column of kind %s", ErrCannotHold, v.Kind(), b.kind)
 	default:
-		stored, err = b.convert(&g.converter, v)
+		err = b.convert(&g.converter, v, stored)
 	}
-	b.values = append(b.values, stored.Level(b.repetition, level, b.index))
+	stored.SetDefinitionLevel(level)
+	stored.SetRepetitionLevel(b.repetition)
+	stored.SetColumnIndex(b.index)
 	return err
 }
 

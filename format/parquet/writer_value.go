@@ -17,9 +17,10 @@ const (
 	epochDays   = epochMicros / calendar.Day
 )
 
-// A convertFunc returns what Parquet stores for a value that is not NULL. Its
-// error wraps ErrCannotHold.
-type convertFunc func(*converter, table.Value) (parquetgo.Value, error)
+// A convertFunc sets what Parquet stores for a value that is not NULL. Its error
+// wraps ErrCannotHold. The library's Value does not fit in registers, so returning
+// one would cost more than the conversion.
+type convertFunc func(*converter, table.Value, *parquetgo.Value) error
 
 // A converter holds what the conversions of one batch share.
 type converter struct {
@@ -36,44 +37,51 @@ func (c *converter) keep(b []byte) []byte {
 	return c.bytes[start:]
 }
 
-func convertBool(_ *converter, v table.Value) (parquetgo.Value, error) {
-	return parquetgo.BooleanValue(v.Bool()), nil
+func convertBool(_ *converter, v table.Value, out *parquetgo.Value) error {
+	*out = parquetgo.BooleanValue(v.Bool())
+	return nil
 }
 
-func convertInt64(_ *converter, v table.Value) (parquetgo.Value, error) {
-	return parquetgo.Int64Value(v.Int()), nil
+func convertInt64(_ *converter, v table.Value, out *parquetgo.Value) error {
+	*out = parquetgo.Int64Value(v.Int())
+	return nil
 }
 
 // A narrowInt is the width in bits of an integer that is stored in 32.
 type narrowInt int
 
-func (bits narrowInt) convert(_ *converter, v table.Value) (parquetgo.Value, error) {
+func (bits narrowInt) convert(_ *converter, v table.Value, out *parquetgo.Value) error {
 	n := v.Int()
 	if limit := int64(1) << (bits - 1); n < -limit || n >= limit {
-		return parquetgo.Value{}, fmt.Errorf("%w %d in an integer of %d bits", ErrCannotHold, n, bits)
+		return fmt.Errorf("%w %d in an integer of %d bits", ErrCannotHold, n, bits)
 	}
-	return parquetgo.Int32Value(int32(n)), nil
+	*out = parquetgo.Int32Value(int32(n))
+	return nil
 }
 
-func convertFloat32(_ *converter, v table.Value) (parquetgo.Value, error) {
-	return parquetgo.FloatValue(float32(v.Float())), nil
+func convertFloat32(_ *converter, v table.Value, out *parquetgo.Value) error {
+	*out = parquetgo.FloatValue(float32(v.Float()))
+	return nil
 }
 
-func convertFloat64(_ *converter, v table.Value) (parquetgo.Value, error) {
-	return parquetgo.DoubleValue(v.Float()), nil
+func convertFloat64(_ *converter, v table.Value, out *parquetgo.Value) error {
+	*out = parquetgo.DoubleValue(v.Float())
+	return nil
 }
 
-func convertBytes(c *converter, v table.Value) (parquetgo.Value, error) {
-	return parquetgo.ByteArrayValue(c.keep(v.Bytes())), nil
+func convertBytes(c *converter, v table.Value, out *parquetgo.Value) error {
+	*out = parquetgo.ByteArrayValue(c.keep(v.Bytes()))
+	return nil
 }
 
-func convertUUID(c *converter, v table.Value) (parquetgo.Value, error) {
-	return parquetgo.FixedLenByteArrayValue(c.keep(v.Bytes())), nil
+func convertUUID(c *converter, v table.Value, out *parquetgo.Value) error {
+	*out = parquetgo.FixedLenByteArrayValue(c.keep(v.Bytes()))
+	return nil
 }
 
 // convertText takes a value of any kind. It repairs text that is not UTF-8, for
 // which readers refuse the whole file.
-func convertText(c *converter, v table.Value) (parquetgo.Value, error) {
+func convertText(c *converter, v table.Value, out *parquetgo.Value) error {
 	start := len(c.bytes)
 	c.bytes = v.AppendTo(c.bytes)
 	if text := c.bytes[start:]; !utf8.Valid(text) {
@@ -84,26 +92,30 @@ func convertText(c *converter, v table.Value) (parquetgo.Value, error) {
 			c.bytes, text = utf8.AppendRune(c.bytes, r), text[size:]
 		}
 	}
-	return parquetgo.ByteArrayValue(c.bytes[start:]), nil
+	*out = parquetgo.ByteArrayValue(c.bytes[start:])
+	return nil
 }
 
-func convertDate(_ *converter, v table.Value) (parquetgo.Value, error) {
+func convertDate(_ *converter, v table.Value, out *parquetgo.Value) error {
 	if v.Infinity() != 0 || v.Days() >= math.MaxInt32-epochDays {
-		return parquetgo.Value{}, fmt.Errorf("%w the date %s", ErrCannotHold, v)
+		return fmt.Errorf("%w the date %s", ErrCannotHold, v)
 	}
-	return parquetgo.Int32Value(v.Days() + epochDays), nil
+	*out = parquetgo.Int32Value(v.Days() + epochDays)
+	return nil
 }
 
-func convertTime(_ *converter, v table.Value) (parquetgo.Value, error) {
+func convertTime(_ *converter, v table.Value, out *parquetgo.Value) error {
 	if v.Micros() == calendar.Day { // readers fail on it, or take it for 00:00
-		return parquetgo.Value{}, fmt.Errorf("%w the time %s", ErrCannotHold, v)
+		return fmt.Errorf("%w the time %s", ErrCannotHold, v)
 	}
-	return parquetgo.Int64Value(v.Micros()), nil
+	*out = parquetgo.Int64Value(v.Micros())
+	return nil
 }
 
-func convertTimestamp(_ *converter, v table.Value) (parquetgo.Value, error) {
+func convertTimestamp(_ *converter, v table.Value, out *parquetgo.Value) error {
 	if v.Infinity() != 0 || v.Micros() >= math.MaxInt64-epochMicros {
-		return parquetgo.Value{}, fmt.Errorf("%w the timestamp %s", ErrCannotHold, v)
+		return fmt.Errorf("%w the timestamp %s", ErrCannotHold, v)
 	}
-	return parquetgo.Int64Value(v.Micros() + epochMicros), nil
+	*out = parquetgo.Int64Value(v.Micros() + epochMicros)
+	return nil
 }
