@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/decant-db/decant/internal/sys/flagcheck"
 	"github.com/decant-db/decant/internal/sys/version"
 )
 
@@ -18,7 +19,7 @@ func Main(args []string) int {
 	root := NewCommand()
 	args = expandBareHelp(args)
 	root.SetArgs(args)
-	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) { warn(repeatedFlags(cmd.Flags(), args)...) }
+	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) { warn(flagcheck.Repeated(cmd.Flags(), args)...) }
 	return report(os.Stderr, root.ExecuteContext(context.Background()))
 }
 

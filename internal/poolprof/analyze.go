@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -39,9 +40,13 @@ func Analyze(p *profile.Profile, opts *Options) (*Report, error) {
 	}
 	a := analysis{
 		ownership: newOwnership(p, cmp.Or(opts, &Options{}).Own),
-		sources:   sources{},
+		sources:   newSources(),
+		makers:    map[string][]Line{},
 		sites:     map[siteKey]map[originKey]*origin{},
 		period:    max(p.Period, 1),
+	}
+	for _, sample := range p.Sample {
+		a.noteMaker(stackOf(sample))
 	}
 	for _, sample := range p.Sample {
 		a.add(stackOf(sample), columns.usage(sample), sizeOf(sample))
@@ -97,7 +102,8 @@ func sizeOf(s *profile.Sample) int64 {
 type analysis struct {
 	ownership
 
-	sources sources
+	sources *sources
+	makers  map[string][]Line // the lines that call each constructor of a compressor
 	sites   map[siteKey]map[originKey]*origin
 	period  int64   // the mean number of bytes between samples
 	samples float64 // about how many were taken
@@ -119,7 +125,8 @@ type origin struct {
 	originKey
 	Usage
 
-	sizes histogram
+	sizes   histogram
+	samples float64
 }
 
 func (a *analysis) add(calls stack, usage Usage, size int64) {
@@ -143,6 +150,13 @@ func (a *analysis) add(calls stack, usage Usage, size int64) {
 	}
 
 	site := siteKey{calls[at], key.advice.remedy == PoolMiss}
+	if constructor := constructorOf(calls[:at]); key.advice == compressor && constructor != "" {
+		if line, ok := a.maker(constructor, calls[at:]); ok {
+			site.line = line
+		} else {
+			key.advice.text = "The line to edit is not this one, but the one that calls " + constructor + ". " + compressor.text
+		}
+	}
 	if a.sites[site] == nil {
 		a.sites[site] = map[originKey]*origin{}
 	}
@@ -156,7 +170,10 @@ func (a *analysis) add(calls stack, usage Usage, size int64) {
 		size = usage.Bytes / usage.Objects
 	}
 	o.sizes.add(Size{size, usage.Objects, usage.Bytes})
-	a.samples += float64(usage.Bytes) / float64(max(size, a.period))
+	// The runtime samples an object with a chance that grows with its size.
+	samples := float64(usage.Objects) * -math.Expm1(-float64(size)/float64(a.period))
+	o.samples += samples
+	a.samples += samples
 }
 
 // isProfiler reports whether the calls are the work of taking a profile.
@@ -169,14 +186,14 @@ func (a *analysis) isProfiler(calls stack) bool {
 	})
 }
 
-// site sums a line's origins, in all and by remedy.
+// site sums a line's origins, in all and by advice.
 func (a *analysis) site(line Line, origins map[originKey]*origin) Site {
 	site := Site{Line: line, Source: a.sources.text(line)}
 	largestFirst := slices.SortedFunc(maps.Values(origins), func(x, y *origin) int {
 		return cmp.Or(cmp.Compare(y.garbage(), x.garbage()), compareLines(x.leaf, y.leaf),
 			cmp.Compare(x.callee, y.callee), cmp.Compare(x.advice.text, y.advice.text))
 	})
-	sizes := histogram{}
+	op, sizes, samples := a.sources.operation(line), histogram{}, 0.0
 	for _, o := range largestFirst {
 		site.add(o.Usage)
 		if o.Bytes <= 0 { // it has only memory from before the window
@@ -185,13 +202,20 @@ func (a *analysis) site(line Line, origins map[originKey]*origin) Site {
 		for _, size := range o.sizes {
 			sizes.add(size)
 		}
-		advice := o.advise(site.Source)
-		if i := slices.IndexFunc(site.Causes, func(c Cause) bool { return c.Remedy == advice.remedy }); i >= 0 {
-			site.Causes[i].add(o.Usage)
-		} else {
-			site.Causes = append(site.Causes, Cause{o.Usage, o.leaf, advice.remedy, advice.text})
+		samples += o.samples
+		advice := o.advise(op)
+		i := slices.IndexFunc(site.Causes, func(c Cause) bool { return c.Advice == advice.text })
+		if i < 0 {
+			i = len(site.Causes)
+			site.Causes = append(site.Causes, Cause{Origin: o.leaf, Remedy: advice.remedy, Advice: advice.text})
+		}
+		cause := &site.Causes[i]
+		cause.add(o.Usage)
+		if o.leaf == cause.Origin {
+			cause.OriginBytes += o.Bytes
 		}
 	}
+	site.Samples = int64(math.Round(samples))
 	slices.SortStableFunc(site.Causes, func(x, y Cause) int { return cmp.Compare(y.garbage(), x.garbage()) })
 	site.LiveBytes = max(site.LiveBytes, 0) // a delta profile has the change, which may be a fall
 	site.Sizes = sizes.sorted()
@@ -207,7 +231,7 @@ func (a *analysis) rank(r *Report, sites []Site) {
 			if site.Remedy() == PoolMiss {
 				advice = "This came from a pool and is still alive: it is idle in the pool, or in use."
 			}
-			site.Causes = []Cause{{site.Usage, site.Causes[0].Origin, StaysAlive, advice}}
+			site.Causes = []Cause{{site.Usage, site.Causes[0].Origin, site.Causes[0].OriginBytes, StaysAlive, advice}}
 			r.Retained = append(r.Retained, site)
 		} else {
 			r.Sites = append(r.Sites, site)

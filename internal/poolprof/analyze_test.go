@@ -6,16 +6,20 @@ import (
 	"compress/gzip"
 	"context"
 	"encoding/json"
+	"fmt"
 	"hash/crc32"
 	"html/template"
 	"io"
 	"math"
+	"os"
+	"path/filepath"
 	"runtime"
 	"runtime/pprof"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"testing/fstest"
 	"testing/iotest"
 
 	"github.com/google/pprof/profile"
@@ -210,7 +214,7 @@ func TestEachKindOfGarbageIsChargedToItsLineAndGetsItsRemedy(t *testing.T) {
 		{fillingABufferAtOnce, 1000, "fillingABufferAtOnce", "Write(", poolprof.BytePool, "one step"},
 		{copying, 200, "copying", "io.Copy(", poolprof.BytePool, "io.CopyBuffer"},
 		{growingMap, 200, "growingMap", "seen[i]", poolprof.Preallocate, "map"},
-		{compressing, 20, "compressing", "zw.Write", poolprof.GzipPool, "gzippool.NewReader"},
+		{compressing, 20, "compressing", "gzip.NewWriter", poolprof.GzipPool, "gzippool.NewReader"},
 		{constructing, 1000, "constructing", "bufio.NewReader", poolprof.TypedPool, "bufio.NewReader"},
 		{tiny, 500, "tiny", "new(", poolprof.Avoid, "16 B"},
 		{decoding, 200, "decoding", "json.Unmarshal", poolprof.TypedPool, "Reset"},
@@ -391,6 +395,56 @@ func TestCodeThatIsOnlyRetainedStillCountsAsYours(t *testing.T) {
 	report := analyze(t, p, "example.com/shop")
 	if len(report.Sites) != 1 || len(report.Retained) != 1 || strings.Contains(strings.Join(report.Notes, ""), "--own") {
 		t.Errorf("the report is\n%s", report.Text(0))
+	}
+}
+
+func TestACompressorIsChargedToTheLineThatMadeIt(t *testing.T) {
+	p := proftest.Record(t, 10, func() error {
+		return gzipped(io.Discard, func(w io.Writer) error { return json.NewEncoder(w).Encode(1) })
+	})
+	site := proftest.HotSpot{Function: "gzipped", Source: "gzip.NewWriter(", Remedy: poolprof.GzipPool}.First(t, analyze(t, p))
+	if site.Share < 0.95 {
+		t.Errorf("the line has only %.2f of the bytes", site.Share)
+	}
+	// The cause covers the whole site, and its largest origin does not.
+	cause := site.Causes[0]
+	want := fmt.Sprintf("100.0%% of the site, with %.1f%% in flate.", 100*float64(cause.OriginBytes)/float64(site.Bytes))
+	if text := analyze(t, p).Text(1); cause.OriginBytes >= site.Bytes || !strings.Contains(text, want) {
+		t.Errorf("no %q in:\n%s", want, text)
+	}
+
+	// A helper that has returned is not on the stack.
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, fstest.MapFS{
+		"use.go":  {Data: []byte("package main; func use() { new(packer).open().Close() }")},
+		"open.go": {Data: []byte("package main\nfunc (*packer) open() io.Closer {\nreturn zlib.NewWriter(nil)\n}")},
+	}); err != nil {
+		t.Fatal(err)
+	}
+	helped := stacked(heapTypes, []int64{1, 64, 0, 0}, "compress/flate.NewWriter", "compress/zlib.(*Writer).Close", "main.use "+filepath.ToSlash(dir)+"/use.go")
+	proftest.HotSpot{Function: "main.(*packer).open", Source: "zlib.NewWriter(", Remedy: poolprof.GzipPool}.First(t, analyze(t, helped))
+
+	elsewhere := stacked(heapTypes, []int64{1, 64, 0, 0}, "compress/flate.NewWriter", "compress/gzip.(*Writer).Write", "main.f")
+	if advice := analyze(t, elsewhere).Sites[0].Causes[0].Advice; !strings.Contains(advice, "the one that calls gzip.NewWriter") {
+		t.Errorf("with no source, the advice is %q", advice)
+	}
+}
+
+func gzipped(w io.Writer, next func(io.Writer) error) error {
+	zw := gzip.NewWriter(w)
+	defer zw.Close()
+	return next(zw)
+}
+
+func TestASiteWithOneSampleIsShownOnlyOnRequest(t *testing.T) {
+	p := stacked(heapTypes, []int64{8192, 512 << 10, 0, 0}, "main.rare")
+	p.Period = 512 << 10
+	report := analyze(t, p)
+	if text := report.Text(10); report.Sites[0].Samples != 1 || strings.Contains(text, "main.rare") || !strings.Contains(text, "1 with fewer than 5 samples") {
+		t.Errorf("%d samples, in:\n%s", report.Sites[0].Samples, text)
+	}
+	if text := report.Text(0); !strings.Contains(text, "main.rare") {
+		t.Errorf("got:\n%s", text)
 	}
 }
 

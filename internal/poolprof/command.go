@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/decant-db/decant/internal/sys/atomicfile"
+	"github.com/decant-db/decant/internal/sys/flagcheck"
 	"github.com/decant-db/decant/internal/sys/version"
 )
 
@@ -102,6 +103,9 @@ func (c *command) run(ctx context.Context, args []string) error {
 		return errors.New("--base and --cpu take files; keep a service's profile with --save")
 	case !isURL(flags.Arg(0)) && (c.seconds != 0 || c.save != "" || c.noCPU):
 		return errors.New("--seconds, --save and --no-cpu need a URL that starts with http:// or https://")
+	}
+	for _, warning := range flagcheck.Repeated(flags, args) {
+		fmt.Fprintln(c.stderr, "Warning:", warning)
 	}
 	report, err := c.report(ctx, flags.Arg(0))
 	if err != nil {

@@ -82,8 +82,8 @@ func TestTheTextNamesTheLineItsFiguresAndTheFlameGraphCommand(t *testing.T) {
 	if status != 0 || stderr != "" || strings.Contains(stdout, " 2. ") {
 		t.Errorf("status %d: %s%s", status, stdout, stderr)
 	}
-	wantAll(t, stdout, " 1. poolprof_test.compressing at poolprof/analyze_test.go:", "zw.Write(document)", "of all bytes",
-		"sizes", "chiefly in flate.", "[gzippool]", "Of 2.0 s of CPU time, 100.0% went to allocation",
+	wantAll(t, stdout, " 1. poolprof_test.compressing at poolprof/analyze_test.go:", "gzip.NewWriter(io.Discard)", "of all bytes",
+		"sizes", "% in flate.", "[gzippool]", "Of 2.0 s of CPU time, 100.0% went to allocation",
 		"go tool pprof -http=localhost:0 -sample_index=alloc_space '", `it'\''s.pprof'`)
 }
 

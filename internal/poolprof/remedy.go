@@ -3,7 +3,6 @@ package poolprof
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -42,6 +41,11 @@ var (
 		"encoding/json.(*Encoder).Encode", "encoding/csv.(*Writer).", "bufio.(*Writer).", "compress/", "fmt.Fprint",
 		"text/template.(*Template).", "text/template.(*state).", "html/template.(*Template).Execute",
 	}
+	// compilers build something from text that is mostly a constant, and that goroutines can share.
+	compilers = []string{
+		"regexp.Compile", "regexp.MustCompile", "regexp.Match", "time.LoadLocation",
+		"text/template.Parse", "text/template.(*Template).Parse", "html/template.Parse", "html/template.(*Template).Parse",
+	}
 	// makers are no more than a make.
 	makers = []string{"bytes.(*Buffer).Grow", "bytes.Clone", "bytes.Repeat", "slices.Clone", "slices.Grow", "os.ReadFile"}
 )
@@ -63,8 +67,38 @@ var (
 	spreadsheets = []string{"github.com/xuri/excelize", "github.com/tealeg/xlsx"}
 )
 
+// appendForms has, for a function that returns a new string, the call that appends the same text.
+var appendForms = map[string]string{
+	"fmt.Sprintf":                 "fmt.Appendf(buf[:0], ...)",
+	"fmt.Sprint":                  "fmt.Append(buf[:0], ...)",
+	"fmt.Sprintln":                "fmt.Appendln(buf[:0], ...)",
+	"time.Time.Format":            "t.AppendFormat(buf[:0], layout)",
+	"strconv.Itoa":                "strconv.AppendInt(buf[:0], int64(n), 10)",
+	"strconv.FormatInt":           "strconv.AppendInt(buf[:0], ...)",
+	"strconv.FormatUint":          "strconv.AppendUint(buf[:0], ...)",
+	"strconv.FormatFloat":         "strconv.AppendFloat(buf[:0], ...)",
+	"strconv.Quote":               "strconv.AppendQuote(buf[:0], s)",
+	"encoding/hex.EncodeToString": "hex.AppendEncode(buf[:0], src)",
+	"encoding/base64.(*Encoding).EncodeToString": "enc.AppendEncode(buf[:0], src)",
+}
+
+// Each piece of advice must be safe when followed to the letter. remedy_test.go
+// follows it, and compares the program's output.
+const (
+	untilPut     = " Put it back only when nothing points into it."
+	untilRelease = " Its Bytes are valid only until Release."
+)
+
 var growth = advice{Preallocate, "A slice, buffer or map grows step by step, and each step leaves the last as garbage. " +
-	"Give it its final capacity at the start, with make or Grow. For bytes of unknown length, use a bytepool.Buffer."}
+	"Give it its final capacity at the start, with make([]T, 0, n), make(map[K]V, n) or Grow(n). " +
+	"For bytes of unknown length, use a bytepool.Buffer." + untilRelease}
+
+var compressor = advice{GzipPool, "A compressor or decompressor is built for each use. Take it from gzippool.NewReader or " +
+	"NewWriter, and Close it; the header's fields move to Header and SetHeader. " +
+	"For zlib, keep a pointer to it in the struct of an objpool whose Reset does nothing, and Reset it to the new stream after each Get."}
+
+var mapPerUse = advice{ReuseMap, "A map is made and filled for each use. If nothing keeps it, keep one, and empty it with clear(m), " +
+	"which leaves its room: outside the loop, or as the field of an objpool's struct whose Reset clears it."}
 
 var notYours = advice{InLibrary, "None of your code is on the stack: this is the work of a library's own goroutine. " +
 	"If the package is yours, name it with --own."}
@@ -86,29 +120,38 @@ func (o ownership) adviseByStack(below stack) advice {
 	case below.has(decant+"/table.Load") && below[0].within(decant+"/table"):
 		return advice{PoolMiss, "table.Load pools its tables already, and this one had to grow. Check that every Table is released."}
 	case o.makesCompressor(below):
-		return advice{GzipPool, "A compressor or decompressor is built for each use. Take it from gzippool.NewReader or " +
-			"NewWriter, and Close it. For zlib, keep it in an objpool and Reset it."}
+		return compressor
+	case callee.is(compilers...):
+		return advice{MoveOut, fmt.Sprintf("%s does the same work for each call. If its argument never changes, move it out "+
+			"of the function, to a package-level variable. Goroutines may share the result if none changes it.", shortName(callee.Function))}
+	case appendForms[callee.Function] != "":
+		return advice{Append, fmt.Sprintf("%s makes a string for each call. If the text is only written out, use buf = %s with a "+
+			"buffer that you reuse. The next call overwrites it, so keep only a copy.", shortName(callee.Function), appendForms[callee.Function])}
 	case below.has(rowScanners...) && !below.has(decant+"/table.Load"):
 		return advice{LoadTable, "Scanning allocates for each row or cell. Read the result with table.Load, from " +
-			"pgrows.Query or sqlrows.Query, and Release it. For structs to keep, use pgrows.Collect."}
+			"pgrows.Query or sqlrows.Query, and Release it after the last use of its values. For structs to keep, use pgrows.Collect."}
 	case callee.within(spreadsheets...):
 		return advice{Export, fmt.Sprintf("%s allocates inside, out of a pool's reach. To write plain rows, "+
 			"decant.Export needs no allocation for each; to read them, there is format/xlsx.", shortName(callee.Function))}
 	case below[0].is("encoding/json.(*Decoder).refill", "encoding/json.NewDecoder"):
-		return advice{BytePool, "A json.Decoder cannot be reset, and grows a buffer of its own. For one value, " +
-			"read the input into a bytepool.Buffer and use json.Unmarshal."}
+		return advice{BytePool, "A json.Decoder cannot be reset, and grows a buffer of its own. If the input is one " +
+			"value, and you call neither UseNumber nor DisallowUnknownFields, read it through io.LimitReader into a " +
+			"bytepool.Buffer, call json.Unmarshal, and Release the buffer."}
 	case callee.within("encoding/json") && below.has("reflect.Value.Grow"):
-		return advice{TypedPool, "Decoding grows the slices of a new value. Keep the value in a typed pool, " +
-			"objpool.New, with a Reset that clears its slices and keeps their capacity."}
+		return advice{TypedPool, "Decoding grows the slices of a new value. Keep the value in a typed pool, objpool.New. " +
+			"Decoding leaves alone whatever the input omits, so Reset must zero every field, and for each slice do " +
+			"clear(s[:cap(s)]) and then s = s[:0]. Without the clear, the next user gets this one's data: " +
+			"set Config.CheckElements, and test with -tags poolcheck. An omitted slice is then empty, and not nil." + untilPut}
 	case growsCallersBuffer(below):
 		return growth
 	case below[0].is("io.copyBuffer") && !slices.ContainsFunc(below, func(l Line) bool { return l.pkg() != "io" }):
-		return advice{BytePool, "io.Copy makes a buffer for each call. Use io.CopyBuffer, with one from bytepool.Get."}
+		return advice{BytePool, "io.Copy makes a buffer for each call. Use io.CopyBuffer, with one from bytepool.Get(32<<10), and Put it afterwards."}
 	case callee.is(makers...):
 		return advice{}
 	case strings.Contains(callee.Function, ".New") && (!o.standard(callee) || callee.within(resettable...)):
 		return advice{TypedPool, fmt.Sprintf("%s builds a new object for each use. If that can be reset, "+
-			"keep it in a typed pool: objpool.New.", shortName(callee.Function))}
+			"keep it in a typed pool, objpool.New, with a Config.Reset that drops all of its last user's state. "+
+			"Flush a writer before Put, and Reset it to its new stream after Get.", shortName(callee.Function))}
 	}
 	return advice{InLibrary, fmt.Sprintf("%s allocates inside, out of a pool's reach. Call it less often, "+
 		"or look for a form of it that appends to your buffer or reuses your value.", shortName(callee.Function))}
@@ -149,50 +192,56 @@ func (o ownership) makesCompressor(below stack) bool {
 	})
 }
 
-// What a line of source does, as far as its text shows.
-var (
-	makesObject = regexp.MustCompile(`\bnew\(|&[\w.]+(\[.*\])?\{`)
-	makesCopy   = regexp.MustCompile(`\b(make|string|byte)\(|\bappend\(\[\]`)
-	appends     = regexp.MustCompile(`\bappend\(`)
-	extends     = regexp.MustCompile(`^[\w.]+ \+= `)
-)
-
-// advise completes what the stack says of an origin with its sizes and the site's source.
-func (o *origin) advise(source string) advice {
+// advise completes what the stack says of an origin with its sizes and what the site's source does.
+func (o *origin) advise(op operation) advice {
 	sizes := o.sizes.sorted()
 	if len(sizes) == 0 {
 		return o.advice
 	}
 	switch _, uniform := usualSize(sizes); {
 	case o.advice.remedy == "":
-		return adviseBySizes(sizes, source)
+		return adviseBySizes(sizes, op)
 	case o.advice == growth && uniform && o.leaf.is("bytes.growSlice"):
 		return advice{BytePool, "A bytes.Buffer gets its whole size in one step, so Grow would save nothing. " +
-			"Use a bytepool.Buffer, and Release it. If it is from a pool already, check that it goes back."}
+			"Use a bytepool.Buffer, and Release it." + untilRelease + " If it is from a pool already, check that it goes back."}
 	}
 	return o.advice
 }
 
-// adviseBySizes judges an allocation that the site makes itself. source may be empty.
-func adviseBySizes(sizes []Size, source string) advice {
+// adviseBySizes judges an allocation that the site makes itself.
+func adviseBySizes(sizes []Size, op operation) advice {
 	smallest, largest := sizes[0].Size, sizes[len(sizes)-1].Size
 	usual, uniform := usualSize(sizes)
-	object := makesObject.MatchString(source)
-	grows := !makesCopy.MatchString(source) && (appends.MatchString(source) || !object && isLadder(sizes))
 	switch {
-	case extends.MatchString(source) && !uniform:
+	case op == opConcat && !uniform:
 		return advice{Preallocate, "Each += copies the whole string. Build it in a strings.Builder, after a Grow."}
-	case grows && !uniform:
+	case op == opAppend && !uniform, (op == opUnknown || op == opInsert) && !uniform && isLadder(sizes):
 		return growth
+	case op == opMakeMap, op == opInsert && largest > tinyObject:
+		return mapPerUse
 	case largest <= tinyObject:
 		return advice{Avoid, fmt.Sprintf("Objects of at most %s cost about as much to pool as to allocate. Keep them by "+
 			"value, or see why they escape with go build -gcflags=-m.", formatBytes(largest))}
-	case uniform || object:
-		return advice{TypedPool, fmt.Sprintf("Objects of one size, %s, are made and dropped. "+
-			"Keep them in a typed pool: objpool.New, or objpool.NewShared if they have several owners.", formatBytes(usual))}
+	case op == opCopyString || op == opConcat:
+		return advice{Avoid, "Each string is a copy, and a string cannot be pooled. If it is not kept, work on the bytes instead."}
+	case op == opMakeSlice || op == opAppend:
+		return advice{TypedPool, "A slice is made and dropped. Keep it as the field of a struct in a typed pool, objpool.New, whose Reset " +
+			"does clear(s[:cap(s)]) and then s = s[:0]. In place of make, use s = slices.Grow(s, n)[:n]." + untilPut}
+	case op == opMakeOther:
+		return advice{TypedPool, "A map, slice or channel is made and dropped. Keep it as the field of a struct in a typed pool, " +
+			"objpool.New, whose Reset does clear(m) for a map, or clear(s[:cap(s)]) for a slice. " +
+			"Reuse a channel only if it is open and empty, and no goroutine can still send." + untilPut}
+	case uniform || op == opObject:
+		return advice{TypedPool, fmt.Sprintf("Objects of one size, %s, are made and dropped. Keep them in a typed pool: objpool.New, or "+
+			"objpool.NewShared if they have several owners. A Reset must clear every field; with none, the pool zeroes them.", formatBytes(usual)) + untilPut}
+	}
+	subject := "Use"
+	if op != opMakeBytes {
+		subject = "If these are byte slices, use"
 	}
 	return advice{BytePool, fmt.Sprintf("Sizes vary from %s to %s, so one pool would hand large buffers to small uses. "+
-		"If these are bytes, use bytepool.Get and Put, which keep each size apart.", formatBytes(smallest), formatBytes(largest))}
+		"%s bytepool.GetZeroed and Put, which keep each size apart. bytepool.Get is faster, but only for code that "+
+		"writes every byte, as it has the last user's.", formatBytes(smallest), formatBytes(largest), subject) + untilPut}
 }
 
 // usualSize returns the size with the most bytes, and whether it has nine

@@ -45,24 +45,26 @@ type Site struct {
 	Line
 	Usage
 
-	Source string  `json:"source,omitempty"` // the line's text, if its file is here
-	Share  float64 `json:"share"`            // of all bytes allocated, from 0 to 1
-	Sizes  []Size  `json:"sizes"`            // the smallest first
+	Source  string  `json:"source,omitempty"` // the line's text, if its file is here
+	Share   float64 `json:"share"`            // of all bytes allocated, from 0 to 1
+	Sizes   []Size  `json:"sizes"`            // the smallest first
+	Samples int64   `json:"samples"`          // about how many the figures rest on
 
-	// Causes has one entry for each remedy that applies, the most garbage first. It is never empty.
+	// Causes has one entry for each piece of advice that applies, the most garbage first. It is never empty.
 	Causes []Cause `json:"causes"`
 }
 
 // Remedy returns the remedy that covers the most of the site's garbage.
 func (s Site) Remedy() Remedy { return s.Causes[0].Remedy }
 
-// A Cause is the part of a site's allocation that has one remedy.
+// A Cause is the part of a site's allocation that gets one piece of advice.
 type Cause struct {
 	Usage
 
-	Origin Line   `json:"origin"` // the line that allocates the most of it
-	Remedy Remedy `json:"remedy"`
-	Advice string `json:"advice"`
+	Origin      Line   `json:"origin"`       // the line that allocates the most of it
+	OriginBytes int64  `json:"origin_bytes"` // how much that is
+	Remedy      Remedy `json:"remedy"`
+	Advice      string `json:"advice"`
 }
 
 // A Size counts the objects of one of the allocator's size classes.
@@ -81,6 +83,9 @@ const (
 	BytePool    Remedy = "bytepool"
 	GzipPool    Remedy = "gzippool"
 	Preallocate Remedy = "preallocate"
+	ReuseMap    Remedy = "reuse-map"
+	MoveOut     Remedy = "move-out"
+	Append      Remedy = "append"
 	LoadTable   Remedy = "table.Load"
 	Export      Remedy = "decant.Export"
 	PoolMiss    Remedy = "pool-miss"

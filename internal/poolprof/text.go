@@ -17,6 +17,7 @@ const (
 	pageWidth  = 100
 	shownSizes = 3
 	minorCause = 0.1 // the share of a site below which a cause is left out
+	minSamples = 5   // below which a site may be there by chance
 )
 
 // Text returns the report for people, with at most top entries in each list, or all if top is 0.
@@ -87,6 +88,10 @@ func (p *page) sites(sites []Site) {
 		return
 	}
 	p.printf("\nShort-lived memory, the most first:\n")
+	all := len(sites)
+	if p.top < math.MaxInt {
+		sites = slices.DeleteFunc(slices.Clone(sites), func(s Site) bool { return s.Samples < minSamples })
+	}
 	for i, s := range sites[:min(len(sites), p.top)] {
 		p.printf("\n%2d. %s\n", i+1, s.Line)
 		if s.Source != "" {
@@ -100,13 +105,19 @@ func (p *page) sites(sites []Site) {
 			if j > 0 && share < minorCause {
 				continue
 			}
-			if c.Origin != s.Line || len(s.Causes) > 1 {
-				p.printf("    cause   %s of it, chiefly in %s\n", percent(share), c.Origin)
+			switch origin := percent(ratio(c.OriginBytes, s.Bytes)); {
+			case origin != percent(share):
+				p.printf("    cause   %s of the site, with %s in %s\n", percent(share), origin, c.Origin)
+			case c.Origin != s.Line || len(s.Causes) > 1:
+				p.printf("    cause   %s of the site, in %s\n", origin, c.Origin)
 			}
 			p.wrap("    remedy  ", fmt.Sprintf("[%s] %s", c.Remedy, c.Advice))
 		}
 	}
 	p.more(len(sites))
+	if rare := all - len(sites); rare > 0 {
+		p.printf("    ... and %d with fewer than %d samples, too few to judge, which --top 0 shows.\n", rare, minSamples)
+	}
 }
 
 func (p *page) retained(sites []Site) {

@@ -1,4 +1,5 @@
-package cli
+// Package flagcheck finds flags that a command line gives in vain.
+package flagcheck
 
 import (
 	"slices"
@@ -6,9 +7,9 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// repeatedFlags returns a warning for each flag that keeps one value, and that
-// args give different ones. It shows no value, as -d may hold a password.
-func repeatedFlags(flags *pflag.FlagSet, args []string) (warnings []string) {
+// Repeated returns a warning for each flag that keeps one value, and that
+// args give different ones. It shows no value, as one may hold a password.
+func Repeated(flags *pflag.FlagSet, args []string) (warnings []string) {
 	again := pflag.NewFlagSet("", pflag.ContinueOnError) // parsing with flags itself would reset its Args
 	again.AddFlagSet(flags)
 	first := make(map[*pflag.Flag]string)
