@@ -21,13 +21,20 @@ func Of(member func(c byte) bool) *Set {
 func (s *Set) Span(b []byte) int {
 	i := 0
 	for ; i+8 <= len(b); i += 8 { // one branch for eight bytes
-		w := (*[8]byte)(b[i:])
-		if s[w[0]]|s[w[1]]|s[w[2]]|s[w[3]]|s[w[4]]|s[w[5]]|s[w[6]]|s[w[7]] != 0 {
+		if s.hasAny((*[8]byte)(b[i:])) {
 			break
 		}
+	}
+	// The last eight cover what is left, with no loop whose end is hard to predict.
+	if last := len(b) - 8; 0 <= last && last < i && !s.hasAny((*[8]byte)(b[last:])) {
+		return len(b)
 	}
 	for i < len(b) && s[b[i]] == 0 {
 		i++
 	}
 	return i
+}
+
+func (s *Set) hasAny(w *[8]byte) bool {
+	return s[w[0]]|s[w[1]]|s[w[2]]|s[w[3]]|s[w[4]]|s[w[5]]|s[w[6]]|s[w[7]] != 0
 }

@@ -28,7 +28,7 @@ var blocks = objpool.New(objpool.Config[block]{
 var encoders = objpool.New(objpool.Config[encoder]{
 	Name:       "deflate.encoder",
 	Reset:      func(*encoder) {}, // each use starts by clearing what it reads
-	KeptFields: []string{"tokenizer", "codes"},
+	KeptFields: []string{"tokenizer", "counts", "codes", "spellings"},
 })
 
 // fill takes as much of p as there is room for.

@@ -6,8 +6,8 @@
 //
 // The encoder is written by hand because compression is most of the cost of a
 // workbook, and a sheet is mostly long repeats of markup. Looking only for
-// those is faster than klauspost/compress's fastest level, for output of about
-// the same size; BenchmarkSheet compares the two. For other data, use gzippool.
+// those is faster than klauspost/compress's fastest level, and its output
+// is smaller; BenchmarkSheet compares the two. For other data, use gzippool.
 package deflate
 
 import (

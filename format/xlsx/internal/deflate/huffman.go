@@ -5,13 +5,14 @@ import (
 	"slices"
 )
 
-const maxCodeLength = 15
+// maxCodeLength is one less than the format's, so that a code fits a spelling
+// with the 13 extra bits of the farthest distance.
+const maxCodeLength = 14
 
 // A code is how one symbol is written.
 type code struct {
-	bits      uint16 // in the order of writing, lowest first
-	length    uint8
-	withExtra uint8 // the length with the symbol's extra bits
+	bits   uint16 // in the order of writing, lowest first
+	length uint8
 }
 
 // buildCodes gives each symbol of an alphabet that occurs its Huffman code.
