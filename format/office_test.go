@@ -58,6 +58,22 @@ func exportedBook(t *testing.T) []byte {
 	return out.Bytes()
 }
 
+// reportBook is a workbook of our own with a title and a row of totals.
+func reportBook(t *testing.T) []byte {
+	var out bytes.Buffer
+	w, err := xlsx.NewWriter(&out, &xlsx.WriterOptions{Title: "Sales"})
+	check(t, err)
+	check(t, w.BeginSet(table.Set{Columns: []table.Column{
+		{Name: "region", Kind: table.KindText}, {Name: "price", Kind: table.KindInt, Hints: table.Hints{Total: table.TotalMax}},
+	}}))
+	for i, region := range []string{"north", "south", "west"} {
+		check(t, w.WriteRow(table.Row{table.Text(region), table.Int(int64(7 + i*i))}))
+	}
+	_, err = w.Finish()
+	check(t, err)
+	return out.Bytes()
+}
+
 // typedBook is a workbook as a person makes one, with formats, formulas and merged cells.
 func typedBook(t *testing.T, date1904 bool) []byte {
 	f := excelize.NewFile()
@@ -123,7 +139,7 @@ func typedBook(t *testing.T, date1904 bool) []byte {
 func TestAWorkbookSavedByLibreOfficeImportsTheSameInEachFormat(t *testing.T) {
 	office := testenv.Program(t, "soffice", "libreoffice")
 	dir := t.TempDir()
-	books := map[string][]byte{"exported": exportedBook(t), "typed": typedBook(t, false), "typed1904": typedBook(t, true)}
+	books := map[string][]byte{"exported": exportedBook(t), "report": reportBook(t), "typed": typedBook(t, false), "typed1904": typedBook(t, true)}
 	var files []string
 	for name, book := range books {
 		files = append(files, filepath.Join(dir, name+".xlsx"))
@@ -152,6 +168,11 @@ func TestAWorkbookSavedByLibreOfficeImportsTheSameInEachFormat(t *testing.T) {
 	for _, descriptor := range []format.Descriptor{xls.Format(), ods.Format()} {
 		t.Run(descriptor.Name(), func(t *testing.T) {
 			saved := convert(t, descriptor)
+			// Only xlsx marks a table's totals, which are then left out unasked.
+			const report = `region|price / "north"|7 / "south"|8 / "west"|11 / ?`
+			if got := sheettest.Read(t, descriptor, saved["report"], read.Options{SkipTotals: true}); !strings.HasPrefix(got, report) {
+				t.Errorf("the report gave %s", got)
+			}
 			for _, c := range []struct {
 				book string
 				opts read.Options
