@@ -202,8 +202,11 @@ func (r *records) appendPresent(f *field) {
 	switch f.shape {
 	case shapeScalar:
 		kept := len(r.text)
-		r.json = r.values.Append(r.json, r.take(f))
-		r.text = r.text[:kept]
+		v := r.take(f)
+		if v.Kind() == table.KindJSON && f.repetition > 0 && string(v.Bytes()) == "null" {
+			r.doubt(&nullElement)
+		}
+		r.json, r.text = r.values.Append(r.json, v), r.text[:kept]
 	case shapeWrapper:
 		r.appendField(f.children[0])
 	case shapeEntry:

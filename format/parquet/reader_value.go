@@ -58,15 +58,30 @@ func (d *decoder) outOfRange(n int64) table.Value {
 	return d.fault(scan.CodeDamaged, "the number is no date or time that exists; correct it where the file was made", strconv.FormatInt(n, 10))
 }
 
-const codeNanoseconds diag.Code = "nanoseconds_rounded"
+// The codes of warnings.
+const (
+	codeNanoseconds diag.Code = "nanoseconds_rounded"
+	codeNullElement diag.Code = "json_null_in_list"
+)
 
-var nanoseconds = grid.Doubt{Code: codeNanoseconds, One: "has", Many: "have", Rest: "nanoseconds, rounded to PostgreSQL's microseconds"}
+var (
+	nanoseconds = grid.Doubt{Code: codeNanoseconds, One: "has", Many: "have", Rest: "nanoseconds, rounded to PostgreSQL's microseconds"}
+	nullElement = grid.Doubt{Code: codeNullElement, One: "has", Many: "have", Rest: "JSON's null in a list, which becomes NULL in an array"}
+)
+
+// doubt notes something to warn of, once for each cell.
+func (d *decoder) doubt(doubt *grid.Doubt) {
+	cell := grid.CellDoubt{Column: d.column, Doubt: doubt}
+	if n := len(d.record.Doubts); n == 0 || d.record.Doubts[n-1] != cell {
+		d.record.Doubts = append(d.record.Doubts, cell)
+	}
+}
 
 // roundNanos returns the nearest count of microseconds.
 func (d *decoder) roundNanos(nanos int64) int64 {
 	micros, rest := nanos/1000, nanos%1000
-	if n := len(d.record.Doubts); rest != 0 && (n == 0 || d.record.Doubts[n-1].Column != d.column) {
-		d.record.Doubts = append(d.record.Doubts, grid.CellDoubt{Column: d.column, Doubt: &nanoseconds})
+	if rest != 0 {
+		d.doubt(&nanoseconds)
 	}
 	switch {
 	case rest >= 500:

@@ -32,6 +32,7 @@ func TestMain(m *testing.M) {
 //
 //	sql STATEMENTS       runs SQL
 //	template FILE        writes the demo's template
+//	sqlfile FILE         runs the SQL in a file
 //	exits N PROGRAM ...  is exec, and expects the exit status N
 func runScripts(t *testing.T, dir string) {
 	t.Helper()
@@ -49,7 +50,7 @@ func runScripts(t *testing.T, dir string) {
 			env.Vars = append(env.Vars, throwawayServerVariables()...)
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"sql": scriptSQL, "template": scriptTemplate, "exits": scriptExits},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"sql": scriptSQL, "sqlfile": scriptSQLFile, "template": scriptTemplate, "exits": scriptExits},
 	})
 }
 
@@ -78,6 +79,10 @@ func scriptTemplate(ts *testscript.TestScript, _ bool, args []string) {
 	content, err := fs.ReadFile(sample.Reports(), "monthly-sales.xlsx")
 	ts.Check(err)
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), content, 0o600))
+}
+
+func scriptSQLFile(ts *testscript.TestScript, negated bool, args []string) {
+	scriptSQL(ts, negated, []string{ts.ReadFile(args[0])})
 }
 
 func scriptExits(ts *testscript.TestScript, _ bool, args []string) {

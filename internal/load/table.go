@@ -105,7 +105,7 @@ func (c conn) describe(name pgx.Identifier) (*Table, error) {
 		&column.Name, &column.number, &column.TypeName, &column.plainType, &column.collation,
 		&column.declaredNotNull, &triggered, &domainNotNull, &column.hasDomainCheck,
 		&column.HasDefault, &column.expression, &column.Generated, &column.identityAlways,
-		&column.Type.OID, &column.Type.Mod, &category, &column.Type.Labels, &column.Type.JSONElements, &column.Type.MoneyComma,
+		&column.Type.OID, &column.Type.Mod, &category, &column.Type.Labels, &column.Type.JSONElements, &column.Type.Delimiter, &column.Type.MoneyComma,
 	}, func() error {
 		column.index, column.Type.Category = len(t.Columns), category[0]
 		// A domain is checked before any trigger runs.
@@ -163,7 +163,7 @@ SELECT a.attname, a.attnum, format_type(a.atttypid, a.atttypmod), format_type(t.
 	a.attidentity = 'a',
 	t.oid, typmod, t.typcategory::text,
 	ARRAY(SELECT enumlabel::text FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder),
-	t.typelem IN ('json'::regtype, 'jsonb'::regtype),
+	t.typelem IN ('json'::regtype, 'jsonb'::regtype), t.typdelim::text,
 	t.oid = 'money'::regtype AND strpos(1.5::money::text, '1,5') > 0
 FROM plain
 JOIN pg_type t ON t.oid = typid AND t.typtype <> 'd'

@@ -2,6 +2,7 @@ package pgencode
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"unicode/utf8"
 
@@ -12,7 +13,8 @@ import (
 // arrayAppender takes an array as PostgreSQL writes it, {1,2}, or as JSON
 // does, [1,2]. In an array of JSON values, an inner array is an element and
 // not a dimension.
-func arrayAppender(jsonElements bool) appendFunc {
+func arrayAppender(t Type) appendFunc {
+	delimiter := cmp.Or(t.Delimiter, ",")
 	return func(dst []byte, v table.Value) ([]byte, error) {
 		start := len(dst)
 		dst, err := appendString(dst, v)
@@ -20,12 +22,12 @@ func arrayAppender(jsonElements bool) appendFunc {
 		if err != nil || text[0] != '[' || !json.Valid(text) {
 			return dst, err
 		}
-		return appendJSONArray(dst[:start], text, jsonElements)
+		return appendJSONArray(dst[:start], text, t.JSONElements, delimiter)
 	}
 }
 
 // appendJSONArray rewrites text, which is valid JSON.
-func appendJSONArray(dst, text []byte, jsonElements bool) (_ []byte, err error) {
+func appendJSONArray(dst, text []byte, jsonElements bool, delimiter string) (_ []byte, err error) {
 	for at := 0; at < len(text); {
 		size := 1
 		switch b := text[at]; {
@@ -34,7 +36,7 @@ func appendJSONArray(dst, text []byte, jsonElements bool) (_ []byte, err error) 
 		case b == ']':
 			dst = append(dst, '}')
 		case b == ',':
-			dst = append(dst, ',')
+			dst = append(dst, delimiter...)
 		case b <= ' ':
 		case b == 'n':
 			dst, size = append(dst, "NULL"...), len("null")

@@ -31,6 +31,8 @@ type Type struct {
 	Labels []string
 	// JSONElements marks an array of json or jsonb.
 	JSONElements bool
+	// Delimiter stands between an array's elements. The default is a comma.
+	Delimiter string
 	// MoneyComma says that the server reads money with a decimal comma.
 	MoneyComma bool
 }
@@ -70,9 +72,9 @@ func For(t Type) Encoder {
 	case t.OID == pgtype.TimetzOID, t.OID == pgtype.TstzrangeOID, t.OID == pgtype.TstzmultirangeOID:
 		return Encoder{Kind: table.KindText, append: withISOOffsets(appendString), blankIsNull: true}
 	case t.OID == pgtype.TimetzArrayOID, t.OID == pgtype.TimestamptzArrayOID, t.OID == pgtype.TstzrangeArrayOID:
-		return Encoder{Kind: table.KindText, append: withISOOffsets(arrayAppender(false)), blankIsNull: true}
+		return Encoder{Kind: table.KindText, append: withISOOffsets(arrayAppender(t)), blankIsNull: true}
 	case t.Category == 'A' && t.OID != int2vectorOID && t.OID != oidvectorOID:
-		return Encoder{Kind: table.KindText, append: arrayAppender(t.JSONElements), blankIsNull: true}
+		return Encoder{Kind: table.KindText, append: arrayAppender(t), blankIsNull: true}
 	default:
 		// In the other categories, such as strings and bits, empty text can be a value.
 		return Encoder{Kind: table.KindText, append: appendString, blankIsNull: strings.IndexByte("CDGINRT", t.Category) >= 0}
