@@ -23,7 +23,7 @@ const (
 // caller, unless it is orphaned: then the session disposes of it.
 type request struct {
 	op  op
-	key int64
+	key key
 
 	done     chan struct{} // receives once, when answered is set
 	answered bool
@@ -47,7 +47,7 @@ type traffic struct {
 	// holds counts the callers that hold each key or have a request for it in
 	// flight. The server holds a key once however many share it, so that pg_locks,
 	// which shows no counts, tells the whole truth.
-	holds map[int64]int
+	holds map[key]int
 }
 
 var requests = objpool.NewBounded(2*maxBatch, objpool.Config[request]{
@@ -58,9 +58,9 @@ var requests = objpool.NewBounded(2*maxBatch, objpool.Config[request]{
 
 // call carries out one op. If ctx ends first it returns at once, and a lock
 // that is granted afterwards is unlocked before any later request runs.
-func (s *session) call(ctx context.Context, op op, key int64) (token int64, err error) {
+func (s *session) call(ctx context.Context, op op, k key) (token int64, err error) {
 	r := requests.Get()
-	r.op, r.key = op, key
+	r.op, r.key = op, k
 	s.submit(r)
 	select {
 	case <-r.done:
@@ -76,9 +76,9 @@ func (s *session) call(ctx context.Context, op op, key int64) (token int64, err 
 }
 
 // post is call for an op whose answer nobody waits for.
-func (s *session) post(op op, key int64) {
+func (s *session) post(op op, k key) {
 	r := requests.Get()
-	r.op, r.key, r.orphaned = op, key, true
+	r.op, r.key, r.orphaned = op, k, true
 	s.submit(r)
 }
 
@@ -142,9 +142,9 @@ func (s *session) nextLocked() []byte {
 	if len(s.flight) == 0 && !s.heartbeatDueLocked() {
 		return nil
 	}
-	if len(s.flight) == 1 {
+	if len(s.flight) == 1 && !s.flight[0].key.pair {
 		if function, ok := s.conn.functions[s.flight[0].op]; ok {
-			return appendCall(s.beginLocked(), function, s.flight[0].key)
+			return appendCall(s.beginLocked(), function, s.flight[0].key.n)
 		}
 	}
 	return endQuery(appendStatement(beginQuery(s.beginLocked()), s.flight))
@@ -172,12 +172,12 @@ func (s *session) boardLocked(queue *[]*request) {
 	*queue = slices.Delete(*queue, 0, n)
 }
 
-func (t *traffic) dropHold(key int64) (othersHold bool) {
-	if t.holds[key] > 1 {
-		t.holds[key]--
+func (t *traffic) dropHold(k key) (othersHold bool) {
+	if t.holds[k] > 1 {
+		t.holds[k]--
 		return true
 	}
-	delete(t.holds, key)
+	delete(t.holds, k)
 	return false
 }
 
@@ -288,7 +288,7 @@ func (s *session) reconcileLocked(failure error) []byte {
 			s.refuse(r, s.failure)
 		}
 	}
-	var unwanted []int64
+	var unwanted []key
 	for _, r := range s.flight {
 		if (r.op.locks() || r.op.unlocks()) && s.holds[r.key] == 0 {
 			unwanted = append(unwanted, r.key)

@@ -92,11 +92,11 @@ func TestAFailedStatementKeepsOldLocksAndLeavesNoNewOnes(t *testing.T) {
 		"max_locks_per_transaction": "10", "max_connections": "10",
 	}})
 	// A join reads pg_locks, and so gives back one entry of the table when it fails.
-	t.Run("with a join", func(t *testing.T) { overfillLockTable(t, server.URL(), shared("read")) })
-	t.Run("with the table left full", func(t *testing.T) { overfillLockTable(t, server.URL(), shared("new")) })
+	t.Run("with a join and pairs", func(t *testing.T) { overfillLockTable(t, server.URL(), shared("read"), true) })
+	t.Run("with the table left full", func(t *testing.T) { overfillLockTable(t, server.URL(), shared("new"), false) })
 }
 
-func overfillLockTable(t *testing.T, url string, first pglock.Request) {
+func overfillLockTable(t *testing.T, url string, first pglock.Request, pairs bool) {
 	db := observe(t, url)
 	c := newConvoy(t, db.url, pglock.Options{})
 	kept, reader := hold(t, c.m, exclusive("kept")), hold(t, c.m, shared("read"))
@@ -112,7 +112,7 @@ func overfillLockTable(t *testing.T, url string, first pglock.Request) {
 	c.gather()
 	callers := []pending{c.try(first)}
 	for key := range int64(100) {
-		callers = append(callers, c.try(pglock.Request{Key: key, Shared: key%2 == 0}))
+		callers = append(callers, c.try(pglock.Request{Key: key, Shared: key%2 == 0, IsPair: pairs && key%3 == 0}))
 	}
 	unlocked := c.unlock(old)
 	c.depart()

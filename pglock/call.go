@@ -9,13 +9,15 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 )
 
-// functions lists the ops that are one call of a server function, which is true
-// if the op succeeded. A lone request for one goes in a FunctionCall message,
-// which the server need not parse.
-var functions = []struct {
+type function struct {
 	op   op
 	name string
-}{
+}
+
+// functions lists the ops that are one call of a server function, which is true
+// if the op succeeded. A lone request for one, unless for a pair, goes in a
+// FunctionCall message, which the server need not parse.
+var functions = []function{
 	{opUnlock, "pg_advisory_unlock"},
 	{opUnlockShared, "pg_advisory_unlock_shared"},
 	{opTry, "pg_try_advisory_lock"},

@@ -8,9 +8,13 @@
 //
 // [Manager.Do] suits most uses, leader election among them. [Manager.Lock] and
 // [Manager.TryLock] return a [Lock] to hold across calls, and have shared forms.
-// [Manager.Acquire] and [Manager.Run] take a [Request], for integer keys and for
-// any mix of shared and not waiting. It needs PostgreSQL 14 or later, and no
-// table, extension or privilege.
+// [Manager.Acquire] and [Manager.Run] take a [Request], for integer keys for a
+// [Pair] of integers, and for any mix of shared and not waiting. It needs
+// PostgreSQL 14 or later, and no table, extension or privilege.
+//
+// Two functions need no manager. [AcquireInTx] takes a lock that ends with the
+// caller's transaction, and [List] shows holders and waiters. The rest of this
+// comment is about a manager's locks.
 //
 // # Model
 //
@@ -24,7 +28,8 @@
 //
 // A caller that must wait does so in the server's queue, on one of a few extra
 // connections, and is woken by the grant. Beyond [Options.MaxWaitConns] callers
-// poll, up to half a second apart, and have no place in that queue.
+// poll, up to half a second apart, and have no place in that queue. With
+// [Options.ConnPerLock] every lock has such a connection, and there is no other.
 //
 // # The timing rule
 //

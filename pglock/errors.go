@@ -40,6 +40,7 @@ var (
 var (
 	errExpired   = errors.New("the server did not answer before the lease ran out")
 	errNotHeld   = errors.New("the server did not hold a lock that it had granted")
+	errNoRoom    = errors.New("every connection that MaxWaitConns allows is in use")
 	errDismissed = errors.New("the connection is no longer needed")
 )
 

@@ -1,10 +1,10 @@
 package pglock
 
 // Queued returns how many callers wait behind the manager's own holders of a key.
-func (m *Manager) Queued(key int64) int {
+func (m *Manager) Queued(n int64) int {
 	m.gates.mu.Lock()
 	defer m.gates.mu.Unlock()
-	if g := m.gates.byKey[key]; g != nil {
+	if g := m.gates.byKey[key{n: n}]; g != nil {
 		return g.queue.Len()
 	}
 	return 0

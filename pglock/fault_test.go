@@ -23,8 +23,7 @@ func TestHeartbeatsKeepAQuietLock(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t)
 	l := hold(t, open(t, db.url, &pglock.Options{Lease: shortLease}), exclusive("a"))
-	time.Sleep(shortLease * 3 / 2)
-	wantLive(t, l)
+	db.awaitHeartbeat(l, shortLease*7/8) // the fourth, after the lock would have ended without them
 	unlock(t, l)
 }
 
@@ -311,6 +310,7 @@ func TestAStandbyIsRefusedAndPassedOver(t *testing.T) {
 	standby := primary.Standby()
 	_, err := pglock.Open(t.Context(), standby.URL(), nil)
 	wantError(t, err, pglock.ErrStandby)
+	wantError(t, pglock.AcquireInTx(t.Context(), begin(t, pgtest.ConnectTo(t, standby.URL())), exclusive("a")), pglock.ErrStandby)
 
 	both := parseURL(t, standby.URL())
 	both.Host += "," + parseURL(t, primary.URL()).Host

@@ -18,7 +18,7 @@ type gates struct {
 	closing <-chan struct{}
 
 	mu    sync.Mutex
-	byKey map[int64]*gate
+	byKey map[key]*gate
 }
 
 type gate struct {
@@ -39,13 +39,13 @@ type turn struct {
 // enter returns when the caller is inside the key's gate, which it must leave.
 func (gs *gates) enter(ctx context.Context, req Request) error {
 	gs.mu.Lock()
-	g := gs.byKey[req.Key]
+	g := gs.byKey[req.key()]
 	switch {
 	case g == nil && len(gs.byKey) >= gs.limit:
 		gs.mu.Unlock()
 		return fmt.Errorf("%w: %d are held or awaited; unlock some, or raise MaxLocks", ErrTooManyLocks, gs.limit)
 	case g == nil:
-		gs.byKey[req.Key] = &gate{inside: 1, shared: req.Shared}
+		gs.byKey[req.key()] = &gate{inside: 1, shared: req.Shared}
 		gs.mu.Unlock()
 		return nil
 	case req.Shared && g.shared && g.queue.Len() == 0:
@@ -77,21 +77,21 @@ func (gs *gates) enter(ctx context.Context, req Request) error {
 	} else {
 		g.queue.Remove(place)
 	}
-	gs.admitLocked(req.Key, g)
+	gs.admitLocked(req.key(), g)
 	return err
 }
 
-func (gs *gates) leave(key int64) {
+func (gs *gates) leave(k key) {
 	gs.mu.Lock()
 	defer gs.mu.Unlock()
-	g := gs.byKey[key]
+	g := gs.byKey[k]
 	g.inside--
-	gs.admitLocked(key, g)
+	gs.admitLocked(k, g)
 }
 
 // admitLocked lets in those at the head of the queue who fit, and forgets a
 // gate that nobody uses.
-func (gs *gates) admitLocked(key int64, g *gate) {
+func (gs *gates) admitLocked(k key, g *gate) {
 	for head := g.queue.Front(); head != nil; head = g.queue.Front() {
 		t := head.Value.(*turn)
 		if g.inside > 0 && (!g.shared || !t.shared) {
@@ -103,15 +103,15 @@ func (gs *gates) admitLocked(key int64, g *gate) {
 		close(t.admitted)
 	}
 	if g.inside == 0 {
-		delete(gs.byKey, key)
+		delete(gs.byKey, k)
 	}
 }
 
 // scout returns the scout of a gate that the caller is inside.
-func (gs *gates) scout(key int64) chan struct{} {
+func (gs *gates) scout(k key) chan struct{} {
 	gs.mu.Lock()
 	defer gs.mu.Unlock()
-	g := gs.byKey[key]
+	g := gs.byKey[k]
 	if g.scout == nil {
 		g.scout = make(chan struct{}, 1)
 	}

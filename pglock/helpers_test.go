@@ -184,6 +184,18 @@ func (db *database) waiting() int {
 }
 func (db *database) connections() int { return db.number(`SELECT count(*)` + fromManagers) }
 
+// awaitHeartbeat waits until the holder of the one lock is heard from later
+// than d from now. It fails at once if l ends.
+func (db *database) awaitHeartbeat(l *pglock.Lock, d time.Duration) {
+	db.t.Helper()
+	const heard = `SELECT count(*) FROM pg_stat_activity WHERE state_change > $1 AND pid IN (SELECT pid` + fromLocks + `)`
+	after := time.Now().Add(d)
+	eventually(db.t, "the server gets a heartbeat", func() bool {
+		wantLive(db.t, l)
+		return time.Now().After(after) && db.number(heard, after) == 1
+	})
+}
+
 func (db *database) awaitLocks(held, waiting int) {
 	db.t.Helper()
 	eventually(db.t, "pg_locks has the expected holders and waiters", func() bool {

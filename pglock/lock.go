@@ -2,36 +2,15 @@ package pglock
 
 import (
 	"context"
-	"hash/fnv"
 	"sync"
 )
-
-// Key returns the advisory lock key for a name: its 64-bit FNV-1a hash, read as
-// a signed integer. Names with the same key are the same lock.
-func Key(name string) int64 {
-	h := fnv.New64a()
-	_, _ = h.Write([]byte(name)) // a hash never fails
-	return int64(h.Sum64())
-}
-
-// A Request says which lock to take and how, for [Manager.Acquire] and
-// [Manager.Run].
-type Request struct {
-	// Key is the argument that pg_advisory_lock takes. [Key] makes one of a name.
-	Key int64
-	// Shared asks for a lock that others may hold too, if they also share it.
-	Shared bool
-	// NoWait makes the call fail with [ErrHeld] or [ErrUnavailable] where it
-	// would otherwise wait.
-	NoWait bool
-}
 
 // A Lock is one holding of an advisory lock. Once it has ended it stays ended.
 // Its methods may be called concurrently.
 type Lock struct {
 	manager *Manager
 	session *session
-	key     int64
+	key     key
 	shared  bool
 
 	ctx    context.Context

@@ -27,7 +27,7 @@ type Manager struct {
 
 	mu      sync.Mutex
 	running sync.WaitGroup // added to under mu, and only while life lasts
-	main    *session       // the latest, which may have ended
+	main    *session       // the latest, which may have ended; nil with ConnPerLock
 	dialErr error          // why the last attempt to replace main failed
 	dialed  chan struct{}  // closed and replaced after each such attempt
 }
@@ -55,15 +55,20 @@ func OpenConfig(ctx context.Context, config *pgx.ConnConfig, opts *Options) (*Ma
 		params["application_name"] = "pglock"
 	}
 	m.life, m.close = context.WithCancel(context.Background())
-	m.gates = gates{limit: resolved.MaxLocks, closing: m.life.Done(), byKey: make(map[int64]*gate)}
-	m.spares.room = resolved.MaxWaitConns
+	m.gates = gates{limit: resolved.MaxLocks, closing: m.life.Done(), byKey: make(map[key]*gate)}
+	m.spares.room = max(resolved.MaxWaitConns, 0) // besides the first
 
-	if m.main, err = m.connect(ctx, false); err != nil {
+	first, err := m.connect(ctx, resolved.ConnPerLock)
+	switch {
+	case err != nil:
 		m.close()
 		return nil, err
+	case resolved.ConnPerLock:
+		m.spares.put(first)
+	default:
+		m.main = first
+		m.running.Go(func() { m.stayConnected(first) })
 	}
-	first := m.main
-	m.running.Go(func() { m.stayConnected(first) })
 	return m, nil
 }
 
@@ -153,14 +158,14 @@ func (m *Manager) acquire(ctx context.Context, c claim) (*Lock, error) {
 		l, err = m.wait(ctx, c, err)
 	}
 	if err != nil {
-		m.gates.leave(c.Key)
+		m.gates.leave(c.key())
 	}
 	return l, err
 }
 
-// try asks for the lock once, on the main session.
+// try asks for the lock once.
 func (m *Manager) try(ctx context.Context, c claim) (*Lock, error) {
-	s, err := m.mainSession(ctx)
+	s, err := m.freeSession(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -168,12 +173,20 @@ func (m *Manager) try(ctx context.Context, c claim) (*Lock, error) {
 	if c.Shared {
 		op = opTryShared
 	}
-	return m.take(ctx, s, op, c)
+	l, err := m.take(ctx, s, op, c)
+	switch {
+	case err == nil || !s.spare:
+	case errors.Is(err, ErrHeld):
+		m.spares.put(s) // for the caller to wait on
+	default:
+		s.lose(errDismissed) // it may have an unlock on its way, which a wait must not join
+	}
+	return l, err
 }
 
 // take asks s for a lock, and makes a Lock of the grant.
 func (m *Manager) take(ctx context.Context, s *session, op op, c claim) (*Lock, error) {
-	if _, err := s.call(ctx, op, c.Key); err != nil {
+	if _, err := s.call(ctx, op, c.key()); err != nil {
 		return nil, asUnavailable(err)
 	}
 
@@ -183,17 +196,17 @@ func (m *Manager) take(ctx context.Context, s *session, op op, c claim) (*Lock, 
 	var err error
 	switch {
 	case m.opts.Fencing:
-		token, err = s.call(ctx, opToken, 0)
+		token, err = s.call(ctx, opToken, key{})
 		c.parent = context.WithValue(c.parent, tokenKey{}, token)
 	case op.waits():
-		_, err = s.call(ctx, opPing, 0)
+		_, err = s.call(ctx, opPing, key{})
 	}
 	if err != nil {
-		s.post(unlockOp(c.Shared), c.Key)
+		s.post(unlockOp(c.Shared), c.key())
 		return nil, asUnavailable(err)
 	}
 
-	l := &Lock{manager: m, session: s, key: c.Key, shared: c.Shared, token: token}
+	l := &Lock{manager: m, session: s, key: c.key(), shared: c.Shared, token: token}
 	l.ctx, l.cancel = context.WithCancelCause(c.parent)
 	if err := s.attach(l); err != nil {
 		l.cancel(err)

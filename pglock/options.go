@@ -36,6 +36,12 @@ type Options struct {
 	// all in use poll. The default is 8, and a negative number allows none.
 	MaxWaitConns int
 
+	// ConnPerLock gives each lock a connection of its own from its request until
+	// Unlock, and keeps no other for longer than a lease. A program that takes one
+	// lock at a time then needs one connection, even while it waits. There are at
+	// most 1 + MaxWaitConns; a caller beyond them polls, or gets [ErrUnavailable].
+	ConnPerLock bool
+
 	// Fencing gives every lock a [Lock.Token], at the cost of one commit that
 	// waits for the server's disk.
 	Fencing bool

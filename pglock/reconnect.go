@@ -26,6 +26,7 @@ func (m *Manager) connect(ctx context.Context, spare bool) (*session, error) {
 		if spare {
 			m.spares.forget(s)
 		}
+		close(s.closed) // once its room is free
 	})
 	return s, nil
 }

@@ -23,7 +23,7 @@ const (
 type session struct {
 	conn  *conn
 	lease time.Duration
-	// spare marks a connection for waiting. It sends no heartbeats while it holds
+	// spare marks a connection for one lock. It sends no heartbeats while it holds
 	// nothing, so one that is not used again ends by itself.
 	spare bool
 
@@ -50,7 +50,7 @@ func newSession(c *conn, lease time.Duration, spare bool) *session {
 		closed:  make(chan struct{}),
 		renewed: c.leasedAt,
 		locks:   make(map[*Lock]struct{}),
-		traffic: traffic{holds: make(map[int64]int)},
+		traffic: traffic{holds: make(map[key]int)},
 	}
 }
 
@@ -59,9 +59,8 @@ func newSession(c *conn, lease time.Duration, spare bool) *session {
 func (s *session) margin() time.Duration { return s.lease / 4 }
 
 // run serves the session until it ends or closing is closed, and then closes
-// its connection.
+// its connection. The caller closes s.closed.
 func (s *session) run(closing <-chan struct{}) {
-	defer close(s.closed)
 	go s.readReplies()
 	s.keepTime(closing)
 	s.linger(closing)
@@ -139,6 +138,23 @@ func (s *session) lose(reason error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.endLocked(&lostError{reason})
+}
+
+// dismiss ends a session that holds nothing, and gives its backend a moment to go.
+func (s *session) dismiss() {
+	s.lose(errDismissed)
+	select {
+	case <-s.closed:
+	case <-time.After(withdrawTimeout):
+	}
+}
+
+// lastsARequest reports whether an idle spare has a margin of its lease left,
+// in which to be answered.
+func (s *session) lastsARequest() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.cause == nil && s.checkLeaseLocked() >= s.margin()
 }
 
 func (s *session) endLocked(cause error) {

@@ -8,8 +8,7 @@ import (
 	"time"
 )
 
-// An op is something that a session asks of the server. It is a letter, by
-// which the SQL knows it.
+// An op is something that a session asks of the server. It is a small letter.
 type op byte
 
 const (
@@ -66,39 +65,55 @@ SET jit = off;
 
 // advisoryLocksSQL is the advisory part of pg_locks, with each key in one piece.
 const advisoryLocksSQL = `(
-	SELECT classid::bigint << 32 | objid::bigint AS key, database, pid, mode, granted FROM pg_locks
-	WHERE locktype = 'advisory' AND objsubid = 1) AS l`
+	SELECT classid::bigint << 32 | objid::bigint AS key, objsubid = 2 AS pair, database, pid, mode, granted, waitstart
+	FROM pg_catalog.pg_locks WHERE locktype = 'advisory') AS l`
 
-// A condition is an op that can be batched, as an expression over a key that is
-// true if the op succeeded.
-type condition struct {
-	op  op
-	sql string
+const inThisDatabaseSQL = `database = (SELECT oid FROM pg_catalog.pg_database WHERE datname = pg_catalog.current_database())`
+
+// conditionSQL returns an expression that carries out an op on the key n, and is
+// true if that succeeded.
+func conditionSQL(o op, n string, pair bool) string {
+	switch o {
+	case opJoin:
+		return fmt.Sprintf(`%s NOT IN (SELECT l.key FROM %s WHERE pair = %t AND NOT granted AND mode = 'ExclusiveLock' AND %s)`,
+			n, advisoryLocksSQL, pair, inThisDatabaseSQL)
+	case opProbe: // the backend waits, and nobody waits for its transaction to end
+		return n + ` IN (SELECT pid FROM pg_locks WHERE NOT granted AND pid IS NOT NULL AND virtualtransaction NOT IN (
+			SELECT virtualxid FROM pg_locks WHERE NOT granted AND locktype = 'virtualxid'))`
+	case opWait:
+		return "pg_advisory_lock(" + arguments(n, pair) + ") IS NOT NULL"
+	case opWaitShared:
+		return "pg_advisory_lock_shared(" + arguments(n, pair) + ") IS NOT NULL"
+	}
+	i := slices.IndexFunc(functions, func(f function) bool { return f.op == o })
+	return functions[i].name + "(" + arguments(n, pair) + ")"
 }
 
-// surveys are the conditions that are not among functions.
-var surveys = []condition{
-	{opJoin, `%s NOT IN (SELECT l.key FROM ` + advisoryLocksSQL + ` WHERE NOT granted AND mode = 'ExclusiveLock'
-		AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))`},
-	// The backend waits, and nobody waits for its transaction to end.
-	{opProbe, `%s IN (SELECT pid FROM pg_locks WHERE NOT granted AND pid IS NOT NULL AND virtualtransaction NOT IN (
-		SELECT virtualxid FROM pg_locks WHERE NOT granted AND locktype = 'virtualxid'))`},
+// letter returns the name by which the SQL knows an op on a key: a capital if
+// the key is a pair.
+func letter(o op, pair bool) byte {
+	if pair {
+		return byte(o) - 'a' + 'A'
+	}
+	return byte(o)
 }
 
-// statementsSQL prepares what is not made from conditions.
+// statementsSQL prepares what is not made from conditionSQL. It takes a pair's arguments.
 //
 // A token is a transaction ID. The empty logical message makes that transaction
 // write WAL, and so flush it at commit: otherwise a crash could issue the ID again.
 //
-// pglock_drop must work when the server's lock table is full, so it reads no shared
-// catalog such as pg_database, which would need an entry there.
+// pglock_drop takes single keys and pairs. It must work when the server's lock table is full,
+// so it reads no shared catalog such as pg_database, which would need an entry there.
 const statementsSQL = `
-PREPARE pglock_w(bigint) AS SELECT WHERE pg_advisory_lock($1) IS NULL;
-PREPARE pglock_r(bigint) AS SELECT WHERE pg_advisory_lock_shared($1) IS NULL;
 PREPARE pglock_token AS SELECT pg_current_xact_id() FROM pg_logical_emit_message(true, 'pglock', ''::text);
-PREPARE pglock_drop(bigint[]) AS
-	SELECT count(CASE mode WHEN 'ShareLock' THEN pg_advisory_unlock_shared(key) ELSE pg_advisory_unlock(key) END)
-	FROM ` + advisoryLocksSQL + ` WHERE pid = pg_backend_pid() AND key = ANY ($1);
+PREPARE pglock_drop(bigint[], bigint[]) AS
+	SELECT count(CASE
+		WHEN pair AND mode = 'ShareLock' THEN pg_advisory_unlock_shared(%[1]s)
+		WHEN pair THEN pg_advisory_unlock(%[1]s)
+		WHEN mode = 'ShareLock' THEN pg_advisory_unlock_shared(key)
+		ELSE pg_advisory_unlock(key) END)
+	FROM ` + advisoryLocksSQL + ` WHERE pid = pg_backend_pid() AND key = ANY (CASE WHEN pair THEN $2 ELSE $1 END);
 `
 
 // batchSQL prepares a statement that runs many ops in order.
@@ -107,23 +122,27 @@ const batchSQL = `PREPARE %s(bigint[], "char"[]) AS
 `
 
 // setUpSQL returns the settings and prepared statements of a session. Each op has
-// a statement for one key, and there are two for batches: pglock_batch lacks the
-// ops that survey pg_locks, whose plans take time to start even when not used.
+// a statement for one key, and there are two for batches: pglock_batch lacks pairs
+// and the ops that survey pg_locks, whose plans take time to start even when not used.
 // All return a row for each op that failed, so success has no row to decode.
 func setUpSQL(lease time.Duration) string {
 	var sql, plainCases, allCases strings.Builder
 	fmt.Fprintf(&sql, settingsSQL, lease.Milliseconds(), 2*(lease/time.Second+1))
-	sql.WriteString(statementsSQL)
-	var conditions []condition
-	for _, f := range functions {
-		conditions = append(conditions, condition{f.op, f.name + "(%s)"})
-	}
-	for _, c := range append(conditions, surveys...) {
-		fmt.Fprintf(&sql, "PREPARE pglock_%c(bigint) AS SELECT WHERE NOT (%s);\n", c.op, fmt.Sprintf(c.sql, "$1"))
-		when := fmt.Sprintf("\n\tWHEN '%c' THEN %s", c.op, fmt.Sprintf(c.sql, "r.key"))
-		allCases.WriteString(when)
-		if !c.op.surveys() {
-			plainCases.WriteString(when)
+	fmt.Fprintf(&sql, statementsSQL, arguments("key", true))
+	for _, o := range []op{opUnlock, opUnlockShared, opTry, opTryShared, opJoin, opProbe, opWait, opWaitShared} {
+		for _, pair := range []bool{false, true} {
+			if pair && o == opProbe {
+				continue
+			}
+			fmt.Fprintf(&sql, `PREPARE "pglock_%c"(bigint) AS SELECT WHERE NOT (%s);`, letter(o, pair), conditionSQL(o, "$1", pair))
+			if o.waits() {
+				continue
+			}
+			when := fmt.Sprintf("\n\tWHEN '%c' THEN %s", letter(o, pair), conditionSQL(o, "r.key", pair))
+			allCases.WriteString(when)
+			if !o.surveys() && !pair {
+				plainCases.WriteString(when)
+			}
 		}
 	}
 	fmt.Fprintf(&sql, batchSQL, "pglock_batch", &plainCases)
@@ -140,32 +159,41 @@ func appendStatement(sql []byte, batch []*request) []byte {
 	case batch[0].op == opToken:
 		return append(sql, "EXECUTE pglock_token"...)
 	case len(batch) == 1:
-		sql = append(sql, "EXECUTE pglock_"...)
-		sql = append(sql, byte(batch[0].op), '(', '\'')
-		sql = strconv.AppendInt(sql, batch[0].key, 10)
+		sql = append(sql, `EXECUTE "pglock_`...)
+		sql = append(sql, letter(batch[0].op, batch[0].key.pair), '"', '(', '\'')
+		sql = strconv.AppendInt(sql, batch[0].key.n, 10)
 		return append(sql, "')"...)
-	case slices.ContainsFunc(batch, func(r *request) bool { return r.op.surveys() }):
+	case slices.ContainsFunc(batch, func(r *request) bool { return r.op.surveys() || r.key.pair }):
 		sql = append(sql, "EXECUTE pglock_survey('{"...)
 	default:
 		sql = append(sql, "EXECUTE pglock_batch('{"...)
 	}
 	for i, r := range batch {
-		sql = strconv.AppendInt(appendComma(sql, i), r.key, 10)
+		sql = strconv.AppendInt(appendComma(sql, i), r.key.n, 10)
 	}
 	sql = append(sql, "}','{"...)
 	for i, r := range batch {
-		sql = append(appendComma(sql, i), byte(r.op))
+		sql = append(appendComma(sql, i), letter(r.op, r.key.pair))
 	}
 	return append(sql, "}')"...)
 }
 
 // appendDrop appends the statement that frees whichever of the keys pg_locks
 // shows the session to hold.
-func appendDrop(sql []byte, keys []int64) []byte {
-	sql = append(sql, "EXECUTE pglock_drop('{"...)
-	for i, key := range keys {
-		sql = strconv.AppendInt(appendComma(sql, i), key, 10)
+func appendDrop(sql []byte, keys []key) []byte {
+	appendKeys := func(pair bool) {
+		count := 0
+		for _, k := range keys {
+			if k.pair == pair {
+				sql = strconv.AppendInt(appendComma(sql, count), k.n, 10)
+				count++
+			}
+		}
 	}
+	sql = append(sql, "EXECUTE pglock_drop('{"...)
+	appendKeys(false)
+	sql = append(sql, "}','{"...)
+	appendKeys(true)
 	return append(sql, "}')"...)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"time"
 )
 
@@ -47,7 +48,7 @@ func (m *Manager) wait(ctx context.Context, c claim, last error) (*Lock, error) 
 // and polls when it cannot. It keeps the latest obstacle in last.
 func (m *Manager) keepTrying(ctx context.Context, c claim, last *error) (*Lock, error) {
 	if c.Shared {
-		scout := m.gates.scout(c.Key)
+		scout := m.gates.scout(c.key())
 		select {
 		case scout <- struct{}{}:
 			defer func() { <-scout }()
@@ -62,7 +63,7 @@ func (m *Manager) keepTrying(ctx context.Context, c claim, last *error) (*Lock, 
 	pause := backoff{limit: maxPollPause}
 	for {
 		if errors.Is(*last, ErrHeld) {
-			if s := m.spareSession(ctx); s != nil {
+			if s, err := m.spareSession(ctx); err == nil {
 				if l, err := m.queue(ctx, s, c); !worthWaiting(err) {
 					return l, err
 				}
@@ -101,11 +102,7 @@ func (m *Manager) queue(ctx context.Context, s *session, c claim) (*Lock, error)
 
 	// A cancel may cross the grant, or land on a later statement. Ending the
 	// backend settles both.
-	s.lose(errDismissed)
-	select {
-	case <-s.closed:
-	case <-time.After(withdrawTimeout):
-	}
+	s.dismiss()
 	if stay.Err() != nil && ctx.Err() == nil {
 		return nil, ErrHeld
 	}
@@ -113,7 +110,7 @@ func (m *Manager) queue(ctx context.Context, s *session, c claim) (*Lock, error)
 }
 
 // watch returns when ctx ends or a backend should stop waiting. A waiting
-// connection can send no heartbeat, so once a lease the main session looks at it
+// connection can send no heartbeat, so once a lease another session looks at it
 // from the server's side. If it is not in the queue, the network has swallowed
 // its request or its grant. If somebody waits for its snapshot, that may be the
 // lock's holder in CREATE INDEX CONCURRENTLY, and the two would wait for ever.
@@ -122,12 +119,18 @@ func (m *Manager) watch(ctx context.Context, pid int64) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(m.opts.Lease):
+		case <-time.After(m.opts.Lease - rand.N(m.opts.Lease/2)): // so that waiters do not all connect at once
 		}
-		if s, err := m.mainSession(ctx); err == nil {
-			if _, err := s.call(ctx, opProbe, pid); errors.Is(err, ErrHeld) {
-				return
-			}
+		s, err := m.freeSession(ctx)
+		if err != nil {
+			continue
+		}
+		_, err = s.call(ctx, opProbe, key{n: pid})
+		if s.spare {
+			s.lose(errDismissed)
+		}
+		if errors.Is(err, ErrHeld) {
+			return
 		}
 	}
 }

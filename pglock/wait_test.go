@@ -135,7 +135,8 @@ func TestAWaiterPollsWhenNoConnectionCanBeOpened(t *testing.T) {
 	proxy.Refuse()
 	db.exec(`SELECT pg_advisory_lock(1)`)
 	waiter := start(t.Context(), m, pglock.Request{Key: 1})
-	time.Sleep(100 * time.Millisecond)
+	sent := proxy.Bytes(pgtest.ToServer)
+	eventually(t, "the waiter has polled a few times", func() bool { return proxy.Bytes(pgtest.ToServer) > sent+100 })
 	db.exec(`SELECT pg_advisory_unlock(1)`)
 	waiter.granted(t)
 }
@@ -152,12 +153,14 @@ func TestAWaitOutlastsTheLeaseAndTheDatabasesTimeouts(t *testing.T) {
 	waiter := start(t.Context(), m, pglock.Request{Key: 1})
 	db.awaitLocks(1, 1)
 	pid := db.number(`SELECT pid` + fromLocks + ` AND NOT granted`)
-	time.Sleep(shortLease * 9 / 8)
+	outlasted := time.Now().Add(shortLease)
+	eventually(t, "the wait has outlasted the lease", func() bool {
+		return time.Now().After(outlasted) && db.number(`SELECT count(*)`+fromLocks+` AND now() - waitstart > $1`, shortLease) == 1
+	})
 	db.exec(`SELECT pg_advisory_unlock(1)`)
 
 	l := waiter.granted(t)
-	time.Sleep(shortLease * 9 / 8)
-	wantLive(t, l)
+	db.awaitHeartbeat(l, 0)
 	if holder := db.number(`SELECT pid` + fromLocks); holder != pid {
 		t.Error("the waiter lost its place in the queue")
 	}
@@ -255,27 +258,40 @@ func TestACancellationThatCrossesTheGrantLeavesNoLock(t *testing.T) {
 	}
 }
 
-func TestAWaiterWhoseConnectionGoesSilentQueuesAgain(t *testing.T) {
+// eachWayToWait runs a test with and without ConnPerLock.
+func eachWayToWait(t *testing.T, test func(*testing.T, *pglock.Options)) {
 	t.Parallel()
-	db := newDatabase(t)
-	proxy := pgtest.NewProxy(t, db.url)
-	db.exec(`SELECT pg_advisory_lock(1)`)
-	waiter := start(t.Context(), open(t, proxy.URL(), &pglock.Options{Lease: shortLease}), pglock.Request{Key: 1})
-	db.awaitLocks(1, 1)
-	proxy.SilencePresent()
-	defer proxy.Cut() // so that Close need not wait for an answer
-	db.exec(`SELECT pg_advisory_unlock(1)`)
-	waiter.granted(t)
+	for _, perLock := range []bool{false, true} {
+		t.Run("ConnPerLock="+strconv.FormatBool(perLock), func(t *testing.T) {
+			t.Parallel()
+			test(t, &pglock.Options{Lease: shortLease, ConnPerLock: perLock})
+		})
+	}
+}
+
+func TestAWaiterWhoseConnectionGoesSilentQueuesAgain(t *testing.T) {
+	eachWayToWait(t, func(t *testing.T, opts *pglock.Options) {
+		db := newDatabase(t)
+		proxy := pgtest.NewProxy(t, db.url)
+		db.exec(`SELECT pg_advisory_lock(1)`)
+		waiter := start(t.Context(), open(t, proxy.URL(), opts), pglock.Request{Key: 1})
+		db.awaitLocks(1, 1)
+		proxy.SilencePresent()
+		defer proxy.Cut() // so that Close need not wait for an answer
+		db.exec(`SELECT pg_advisory_unlock(1)`)
+		waiter.granted(t)
+	})
 }
 
 func TestAWaiterDoesNotBlockItsHoldersConcurrentIndex(t *testing.T) {
-	t.Parallel()
-	db := newDatabase(t)
-	db.exec(`SET statement_timeout = '30s'; CREATE TABLE t (n int)`)
-	l := hold(t, open(t, db.url, nil), exclusive("migrate"))
-	waiter := start(t.Context(), open(t, db.url, &pglock.Options{Lease: shortLease}), exclusive("migrate"))
-	db.awaitLocks(1, 1)
-	db.exec(`CREATE INDEX CONCURRENTLY ON t (n)`)
-	unlock(t, l)
-	waiter.granted(t)
+	eachWayToWait(t, func(t *testing.T, opts *pglock.Options) {
+		db := newDatabase(t)
+		db.exec(`SET statement_timeout = '30s'; CREATE TABLE t (n int)`)
+		l := hold(t, open(t, db.url, nil), exclusive("migrate"))
+		waiter := start(t.Context(), open(t, db.url, opts), exclusive("migrate"))
+		db.awaitLocks(1, 1)
+		db.exec(`CREATE INDEX CONCURRENTLY ON t (n)`)
+		unlock(t, l)
+		waiter.granted(t)
+	})
 }

@@ -86,6 +86,9 @@ func run(b *harness.Bench) error {
 	if err != nil {
 		return err
 	}
+	if err := f.compareTransactions(b); err != nil {
+		return err
+	}
 	return f.compareHandOvers(b)
 }
 
@@ -100,6 +103,7 @@ func (f *fixture) sides(ctx context.Context, goroutines int) []harness.Side {
 	}
 	return []harness.Side{
 		side(ours, f.withManager),
+		side("pglock, keys of two integers", f.withPair),
 		side(preparedPair, f.byHand(pgx.QueryExecModeCacheStatement)),
 		side(unpreparedPair, f.byHand(pgx.QueryExecModeExec)),
 	}
@@ -127,6 +131,47 @@ func (f *fixture) withManager(ctx context.Context, name string) error {
 		return err
 	}
 	return lock.Unlock()
+}
+
+func (f *fixture) withPair(ctx context.Context, name string) error {
+	req := pglock.Pair(1, int32(pglock.Key(name)))
+	req.NoWait = true
+	lock, err := f.manager.Acquire(ctx, req)
+	if err != nil {
+		return err
+	}
+	return lock.Unlock()
+}
+
+// compareTransactions measures a transaction that does nothing but take a lock.
+func (f *fixture) compareTransactions(b *harness.Bench) error {
+	const inTx, byHand = "pglock `AcquireInTx`", "pgx, one unprepared statement"
+	side := func(name string, lock func(ctx context.Context, tx pgx.Tx, key int64) error) harness.Side {
+		transaction := func(ctx context.Context, name string) error {
+			return pgx.BeginFunc(ctx, f.conn, func(tx pgx.Tx) error { return lock(ctx, tx, pglock.Key(name)) })
+		}
+		return harness.Side{
+			Name:  name,
+			Run:   func(t *harness.Trial) error { return repeat(t, 1, transaction) },
+			Check: func() error { return f.wantNoLocks(b.Context()) },
+		}
+	}
+	return b.Compare(harness.Comparison{
+		Title:  "A transaction takes a lock and commits",
+		Note:   "Neither side prepares a statement, so both work through a pooler. `AcquireInTx` also refuses a standby.",
+		PerOp:  true,
+		Rounds: 15,
+		Sides: []harness.Side{
+			side(inTx, func(ctx context.Context, tx pgx.Tx, key int64) error {
+				return pglock.AcquireInTx(ctx, tx, pglock.Request{Key: key})
+			}),
+			side(byHand, func(ctx context.Context, tx pgx.Tx, key int64) error {
+				_, err := tx.Exec(ctx, "SELECT pg_advisory_xact_lock($1)", pgx.QueryExecModeExec, key)
+				return err
+			}),
+		},
+		Targets: []harness.Target{harness.AtMost(inTx, harness.Time, 1.2, byHand)},
+	})
 }
 
 func (f *fixture) byHand(mode pgx.QueryExecMode) cycle {

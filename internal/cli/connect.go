@@ -131,6 +131,8 @@ func (f *connectionFlags) connect(ctx context.Context) (*pgx.Conn, error) {
 		return conn, nil
 	case ctx.Err() != nil:
 		return nil, withStatus(exitConnection, fmt.Errorf("connecting: %w", context.Cause(ctx)))
+	case sqlstate.Of(err) == pgerrcode.TooManyConnections:
+		return nil, withHint(err, "Try again when some connections have ended, or raise the limit.")
 	case wantsPassword(err):
 		return nil, withHint(err, "Give the password in ~/.pgpass or PGPASSWORD, or use -W to be asked for it.")
 	default:

@@ -4,13 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"strconv"
 	"time"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/spf13/cobra"
 
+	"github.com/decant-db/decant/internal/pg/sqlstate"
 	"github.com/decant-db/decant/internal/sys/child"
 	"github.com/decant-db/decant/pglock"
 )
@@ -20,6 +23,8 @@ const (
 	// application_name. It is how --list learns the name behind a key.
 	lockApplication = "decant lock "
 	tokenVariable   = "DECANT_LOCK_TOKEN"
+	// fullServerPause is the least time between attempts to connect to a full server.
+	fullServerPause = time.Second
 )
 
 type lockFlags struct {
@@ -31,7 +36,7 @@ type lockFlags struct {
 }
 
 func newLockCommand() *cobra.Command {
-	var f lockFlags
+	f := lockFlags{options: pglock.Options{ConnPerLock: true}}
 	cmd := &cobra.Command{
 		Use:   "lock [--no-wait | --timeout D] [--shared] [--lease D] NAME -- COMMAND...",
 		Short: "Run a command under a lock that holds across machines",
@@ -97,7 +102,7 @@ func (f *lockFlags) run(parent context.Context, name string, argv []string) erro
 	defer stop()
 	ctx, cancel := withTimeout(ctx, f.timeout)
 	defer cancel()
-	locks, err := f.open(ctx, name)
+	locks, err := f.openWhenThereIsRoom(ctx, name)
 	if err != nil {
 		return err
 	}
@@ -111,6 +116,33 @@ func (f *lockFlags) run(parent context.Context, name string, argv []string) erro
 		return f.notObtained(name, err)
 	}
 	return f.runUnder(lock, name, argv)
+}
+
+// openWhenThereIsRoom waits for a server that has no connection to spare, as for
+// a lock that is held.
+func (f *lockFlags) openWhenThereIsRoom(ctx context.Context, name string) (*pglock.Manager, error) {
+	var full error
+	for {
+		locks, err := f.open(ctx, name)
+		switch {
+		case sqlstate.Of(err) == pgerrcode.TooManyConnections && !f.noWait:
+			if full == nil && !f.quiet {
+				warn("the server has no connection to spare; waiting for one")
+			}
+			full = err
+		case err == nil || full == nil || ctx.Err() == nil:
+			return locks, err
+		}
+		select {
+		case <-time.After(fullServerPause + rand.N(fullServerPause)):
+		case <-ctx.Done():
+			if cause := context.Cause(ctx); errors.Is(cause, errInterrupted) {
+				return nil, cause
+			}
+			return nil, withStatus(exitNoLock, fmt.Errorf("lock %q was not obtained, as the server is still full after %v: %w",
+				name, f.timeout, full))
+		}
+	}
 }
 
 func (f *lockFlags) open(ctx context.Context, name string) (*pglock.Manager, error) {

@@ -5,39 +5,16 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 	"unicode"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
 	"github.com/decant-db/decant/pglock"
 )
-
-// locksSQL lists the database's advisory locks that have one bigint for a key, or
-// only the one with key $1. Waiters follow holders, in order of arrival.
-const locksSQL = `
-SELECT key,
-	CASE WHEN granted THEN 'held' ELSE 'waiting' END,
-	CASE mode WHEN 'ShareLock' THEN 'shared' ELSE 'exclusive' END,
-	coalesce(pid::text, '-'),
-	coalesce(usename::text, '-'),
-	coalesce(host(client_addr), '-'),
-	coalesce(date_trunc('second', clock_timestamp() - waitstart)::text, '-'),
-	coalesce(nullif(application_name, ''), '-')
-FROM pg_locks LEFT JOIN pg_stat_activity USING (pid),
-	LATERAL (SELECT classid::bigint << 32 | objid::bigint) AS whole(key)
-WHERE locktype = 'advisory' AND objsubid = 1 AND key = coalesce($1, key)
-	AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-ORDER BY key, granted DESC, waitstart, pid`
-
-// A lockEntry is a row of locksSQL.
-type lockEntry struct {
-	Key                                                 int64
-	State, Mode, PID, User, Client, Waited, Application string
-}
 
 // listLocks shows every lock, or the one in names.
 func listLocks(cmd *cobra.Command, connection *connectionFlags, names []string) error {
@@ -49,24 +26,22 @@ func listLocks(cmd *cobra.Command, connection *connectionFlags, names []string) 
 	}
 	defer disconnect(ctx, conn)
 
-	var only *int64
-	if len(names) > 0 {
-		only = new(pglock.Key(names[0]))
-	}
-	rows, _ := conn.Query(ctx, locksSQL, pgx.QueryExecModeExec, only) // CollectRows reports its error
-	entries, err := pgx.CollectRows(rows, pgx.RowToStructByPos[lockEntry])
+	entries, err := pglock.List(ctx, conn)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	if err != nil {
-		return fmt.Errorf("listing the locks: %w", err)
+		return err
+	}
+	if len(names) > 0 {
+		entries = slices.DeleteFunc(entries, func(e pglock.Entry) bool { return e.IsPair || e.Key != pglock.Key(names[0]) })
 	}
 	return printLocks(cmd.OutOrStdout(), entries, names)
 }
 
 // printLocks writes a table. The server knows only keys, so a lock has a name
 // only if the user or a waiting or holding decant has given one that fits.
-func printLocks(w io.Writer, entries []lockEntry, names []string) error {
+func printLocks(w io.Writer, entries []pglock.Entry, names []string) error {
 	for _, e := range entries {
 		if name, ok := strings.CutPrefix(e.Application, lockApplication); ok {
 			names = append(names, name)
@@ -80,8 +55,25 @@ func printLocks(w io.Writer, entries []lockEntry, names []string) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(table, "NAME\tKEY\tSTATE\tMODE\tPID\tUSER\tCLIENT\tWAITED\tAPPLICATION")
 	for _, e := range entries {
-		_, _ = fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", printable(cmp.Or(nameOf[e.Key], "-")),
-			e.Key, e.State, e.Mode, e.PID, printable(e.User), e.Client, e.Waited, printable(e.Application))
+		name, key, state, mode, pid, waited := nameOf[e.Key], strconv.FormatInt(e.Key, 10), "held", "exclusive", "", ""
+		if e.IsPair {
+			name, key = "", fmt.Sprintf("%d,%d", int32(e.Key>>32), int32(e.Key))
+		}
+		if e.Waiting {
+			seconds := int(e.Waited.Seconds())
+			state, waited = "waiting", fmt.Sprintf("%02d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)
+		}
+		if e.Shared {
+			mode = "shared"
+		}
+		if e.PID != 0 {
+			pid = strconv.Itoa(e.PID)
+		}
+		cells := []string{name, key, state, mode, pid, e.User, e.Client, waited, e.Application}
+		for i, cell := range cells {
+			cells[i] = printable(cmp.Or(cell, "-"))
+		}
+		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
 	return table.Flush()
 }

@@ -105,6 +105,42 @@ func awaitListed(t *testing.T, url, pattern string) {
 	}
 }
 
+func TestEachWaiterNeedsOneConnectionAndWaitsForThatToo(t *testing.T) {
+	t.Parallel()
+	database := pgtest.URL(t)
+	admin := pgtest.ConnectTo(t, database)
+	run := func(sql string, args ...any) {
+		if _, err := admin.Exec(t.Context(), sql, args...); err != nil {
+			t.Fatal(err)
+		}
+	}
+	config := admin.Config()
+	role := config.Database + "_cron"
+	run("CREATE ROLE " + role + " LOGIN PASSWORD 'secret' CONNECTION LIMIT 3")
+	run("SELECT pg_advisory_lock($1::int8), pg_advisory_lock_shared(-1, 2)", pglock.Key("job"))
+	limited := strings.Replace(database, config.User+":"+config.Password, role+":secret", 1)
+
+	var waiters []*lockedScript
+	for range 3 {
+		waiters = append(waiters, startLocked(t, limited, "echo ran", "-q"))
+	}
+	awaitListed(t, database, `(job .* waiting +exclusive .* \d\d:\d\d:\d\d .*\n){3}- +-1,2 +held +shared `)
+	late := startLocked(t, limited, "echo ran")
+	late.expect("Warning: the server has no connection to spare; waiting for one")
+
+	if out := startLocked(t, limited, "echo ran", "--no-wait").finish(2); !strings.Contains(out, "too many connections") {
+		t.Errorf("with --no-wait: %s", out)
+	}
+	if out := startLocked(t, limited, "echo ran", "--timeout", "2s").finish(75); !strings.Contains(out, "still full after 2s") {
+		t.Errorf("with --timeout: %s", out)
+	}
+	run("SELECT pg_advisory_unlock_all()")
+	for _, waiter := range append(waiters, late) {
+		waiter.expect("ran")
+		waiter.finish(0)
+	}
+}
+
 func TestLockPassesSignalsOnAndHoldsUntilTheCommandEnds(t *testing.T) {
 	t.Parallel()
 	url := pgtest.URL(t)

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/decant-db/decant/internal/testing/pgtest"
 	"github.com/decant-db/decant/pglock"
 )
@@ -51,4 +53,25 @@ func TestLockCode(t *testing.T) {
 	check(t, write(1))
 	must(db.Exec(ctx, "UPDATE ledger SET token = token + 1000000"))
 	equal(t, fmt.Sprint(write(2)), "a later holder has written")
+}
+
+func TestTransactionLockCode(t *testing.T) {
+	ctx, db := t.Context(), pgtest.Pool(t)
+	must(db.Exec(ctx, "CREATE TABLE invoices (number int PRIMARY KEY)"))
+	failures := make(chan error)
+	for range 20 {
+		go func() {
+			err := pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error {
+				if err := pglock.AcquireInTx(ctx, tx, pglock.Request{Key: pglock.Key("invoices")}); err != nil {
+					return err
+				}
+				_, err := tx.Exec(ctx, `INSERT INTO invoices SELECT coalesce(max(number), 0) + 1 FROM invoices`)
+				return err
+			})
+			failures <- err
+		}()
+	}
+	for range 20 {
+		equal(t, <-failures, nil)
+	}
 }
