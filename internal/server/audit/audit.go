@@ -68,7 +68,7 @@ type Log struct {
 
 	mu   sync.Mutex
 	file *os.File
-	torn bool // the last write stopped in the middle of a line
+	torn bool // the file ends in the middle of a line
 }
 
 // Open opens a log for appending. A new file is private to its owner.
@@ -93,11 +93,27 @@ func (l *Log) Reopen() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	old := l.file
-	l.file = file
+	l.file, l.torn = file, endsInMidLine(l.path)
 	if old == nil {
 		return nil
 	}
 	return old.Close()
+}
+
+// endsInMidLine reports whether a crash or a full disk has cut a file short.
+func endsInMidLine(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var last [1]byte
+	_, err = file.ReadAt(last[:], info.Size()-1)
+	return err == nil && last[0] != '\n'
 }
 
 // Write appends an entry in one write, so that processes can share a file.
