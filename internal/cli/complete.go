@@ -16,12 +16,13 @@ const completionTimeout = 2 * time.Second
 
 // flagChoices are the values offered for a flag, in whichever command has it.
 var flagChoices = map[string][]string{
-	"blank-rows": {"keep", "skip"},
-	"date-order": {"dmy", "mdy", "ymd"},
-	"decimal":    {"point", "comma"},
-	"delimiter":  {"tab"},
-	"encoding":   {"utf-8", "utf-16le", "utf-16be", "windows-1252", "iso-8859-1", "shift_jis"},
-	"log-format": {"text", "json"},
+	"blank-rows":  {"keep", "skip"},
+	"date-order":  {"dmy", "mdy", "ymd"},
+	"decimal":     {"point", "comma"},
+	"delimiter":   {"tab"},
+	"encoding":    {"utf-8", "utf-16le", "utf-16be", "windows-1252", "iso-8859-1", "shift_jis"},
+	"log-format":  {"text", "json"},
+	"on-conflict": {"stop", "skip", "overwrite"},
 }
 
 // addCompletion adds the completion command, and says how to complete the

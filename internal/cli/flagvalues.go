@@ -19,6 +19,20 @@ func parseDelimiter(text string) (rune, error) {
 	return 0, fmt.Errorf("--delimiter takes one character, or 'tab', not %q", text)
 }
 
+// parseDecimal reads the --decimal flag. It returns 0 if that is empty.
+func parseDecimal(text string) (rune, error) {
+	switch strings.ToLower(text) {
+	case "":
+		return 0, nil
+	case ".", "point", "dot":
+		return '.', nil
+	case ",", "comma":
+		return ',', nil
+	default:
+		return 0, fmt.Errorf("--decimal takes . or , and not %q", text)
+	}
+}
+
 // parsePairs reads the NAME=VALUE arguments of a flag. The last one of a name
 // wins, with a warning if that changes its value.
 func parsePairs(flag string, arguments []string) (map[string]string, error) {

@@ -198,13 +198,20 @@ func (j *importJob) explain(err error, summary *decant.ImportSummary) error {
 		}
 		return withStatus(exitData, withHint(errors.New(strings.ReplaceAll(err.Error(), "\n", "\ndecant: ")), hint))
 	}
-	if rowErr, ok := errors.AsType[*load.RowError](err); ok { // its text has the server's detail already
-		return withStatus(exitData, withHint(errors.New(err.Error()), strings.TrimSpace(rowErr.Err.Hint+" Nothing was imported.")))
+	if _, ok := errors.AsType[*load.RowError](err); ok {
+		return explainRowError(err, "Nothing was imported.")
 	}
 	if errors.Is(err, decant.ErrBadFile) && len(summary.Detected) > 0 && !j.opts.DryRun {
 		err = withHint(err, "Nothing was imported. The file was read as "+strings.Join(summary.Detected, "; ")+".")
 	}
 	return withKindStatus(err)
+}
+
+// explainRowError keeps the detail of a *load.RowError, which its text has
+// already, from being printed again.
+func explainRowError(err error, outcome string) error {
+	rowErr, _ := errors.AsType[*load.RowError](err)
+	return withStatus(exitData, withHint(errors.New(err.Error()), strings.TrimSpace(rowErr.Err.Hint+" "+outcome)))
 }
 
 // mayMeanNull reports whether a bad value could be a file's way to write NULL.

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -98,14 +97,8 @@ func (j *importJob) parse() (err error) {
 	if o.Delimiter, err = parseDelimiter(j.delimiter); err != nil {
 		return err
 	}
-	switch strings.ToLower(j.decimal) {
-	case "":
-	case ".", "point", "dot":
-		o.Decimal = '.'
-	case ",", "comma":
-		o.Decimal = ','
-	default:
-		return fmt.Errorf("--decimal takes . or , and not %q", j.decimal)
+	if o.Decimal, err = parseDecimal(j.decimal); err != nil {
+		return err
 	}
 	if j.format != "" {
 		descriptor, err := describeFormat(strings.TrimSuffix(j.format, ".gz"))

@@ -33,6 +33,7 @@ func TestMain(m *testing.M) {
 //	sql STATEMENTS       runs SQL
 //	template FILE        writes the demo's template
 //	sqlfile FILE         runs the SQL in a file
+//	type FILE CELL TEXT  types into a workbook; more cells may follow
 //	exits N PROGRAM ...  is exec, and expects the exit status N
 func runScripts(t *testing.T, dir string) {
 	t.Helper()
@@ -50,7 +51,7 @@ func runScripts(t *testing.T, dir string) {
 			env.Vars = append(env.Vars, throwawayServerVariables()...)
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"sql": scriptSQL, "sqlfile": scriptSQLFile, "template": scriptTemplate, "exits": scriptExits},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"sql": scriptSQL, "sqlfile": scriptSQLFile, "template": scriptTemplate, "type": scriptType, "exits": scriptExits},
 	})
 }
 

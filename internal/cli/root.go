@@ -31,6 +31,8 @@ func NewCommand() *cobra.Command {
 		Example: `  decant demo --serve
   decant export -d shop --table orders -o orders.xlsx
   decant import -d shop orders.xlsx --table orders --upsert id
+  decant export -d shop --edit products -o prices.xlsx
+  decant apply -d shop prices.xlsx --table products --undo undo.jsonl
   decant serve -d shop --reports ./reports
   decant lock -d shop nightly -- ./nightly.sh`,
 		Version:       version.String(),
@@ -48,6 +50,7 @@ func NewCommand() *cobra.Command {
 		newExportCommand(),
 		newServeCommand(),
 		newImportCommand(),
+		newApplyCommand(),
 		newLockCommand(),
 	)
 	addCompletion(root)

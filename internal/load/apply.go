@@ -51,6 +51,11 @@ var errMoreFound = errors.New("rows break the table's constraints")
 
 // apply moves the staged rows into the table.
 func (st *stage) apply() (t tally, err error) {
+	if st.opts.edits != nil {
+		if err := st.opts.edits.Approve(); err != nil {
+			return t, err
+		}
+	}
 	locks, err := st.newLocker()
 	if err != nil {
 		return t, err
@@ -91,9 +96,15 @@ func (st *stage) apply() (t tally, err error) {
 func (st *stage) writeAll(locks *locker, mayFindMore bool) (t tally, err error) {
 	var deleted int64
 	if st.opts.Replace {
-		if deleted, err = st.deleteAll(); err != nil {
-			return t, err
-		}
+		deleted, err = st.deleteAll()
+	} else if st.opts.edits != nil {
+		err = st.recheck()
+	}
+	if err == nil && st.recorder != nil {
+		err = st.recordBefore()
+	}
+	if err != nil {
+		return t, err
 	}
 	err = st.attempt(func() (err error) {
 		t, err = st.write("true")

@@ -130,7 +130,7 @@ func (cs *candidates) stored(columns []*Column) string {
 	if cs.opts.Replace {
 		kept = "(" + cs.inScope("t") + ") IS NOT TRUE"
 	}
-	deletes := cs.ofShapes(func(s shape) bool { return s.action() == Delete })
+	deletes := cs.ofShapes(isDelete)
 	return fmt.Sprintf("(SELECT %s%s FROM %s AS t LEFT JOIN %s ON %s AND (%s OR %s) WHERE %s) AS %s",
 		stagedRow, outputs, cs.table.sql(), cs.stage.from(), cs.matches("t"), cs.rewrites(columns), deletes, kept, cs.alias)
 }

@@ -17,8 +17,10 @@ func (st *stage) check() error {
 	if len(st.key) > 0 {
 		steps = append(steps, st.checkRepeatedKeys)
 	}
-	if len(st.key) > 0 && st.table.oid != 0 {
-		steps = append(steps, st.checkUniqueness, st.checkRoundedKeys, st.dropUnchanged, st.checkPolicies, st.checkRequired)
+	if st.opts.edits != nil {
+		steps = append(steps, st.findUniqueIndex, st.checkSingleMatches, st.merge, st.checkPolicies, st.checkRequired, st.checkDeletes)
+	} else if len(st.key) > 0 && st.table.oid != 0 {
+		steps = append(steps, st.findUniqueIndex, st.warnOfSeveralMatches, st.checkRoundedKeys, st.dropUnchanged, st.checkPolicies, st.checkRequired)
 	}
 	if st.opts.CheckConstraints && st.table.oid != 0 {
 		steps = append(steps, st.checkConstraints)
@@ -63,20 +65,25 @@ WHERE indrelid = $1::oid AND indisunique AND indisvalid AND indimmediate AND ind
 	AND (indkey::int2[])[0:indnkeyatts - 1] <@ $2::int2[]
 	AND (relkind = 'p' OR NOT EXISTS (SELECT FROM pg_inherits WHERE inhparent = indrelid))`
 
-// checkUniqueness finds out whether a key can match several of the table's
-// rows, and warns if one does.
-func (st *stage) checkUniqueness() (err error) {
-	if base := st.table.base; base != nil {
-		numbers := []int16{}
-		for _, c := range st.table.columnsWhere(func(c *Column) bool { return c.base != nil && (st.isKey(c) || st.scopeOf(c) != nil) }) {
-			numbers = append(numbers, c.base.number)
-		}
-		if st.isUnique, err = st.scan(uniqueQuery, []any{base.oid, numbers}); st.isUnique || err != nil {
-			return err
-		}
+// findUniqueIndex finds out whether a key can match several of the table's rows.
+func (st *stage) findUniqueIndex() (err error) {
+	if st.table.base == nil {
+		return nil
+	}
+	numbers := []int16{}
+	for _, c := range st.table.columnsWhere(func(c *Column) bool { return c.base != nil && (st.isKey(c) || st.scopeOf(c) != nil) }) {
+		numbers = append(numbers, c.base.number)
+	}
+	st.isUnique, err = st.scan(uniqueQuery, []any{st.table.base.oid, numbers})
+	return err
+}
+
+func (st *stage) warnOfSeveralMatches() error {
+	if st.isUnique {
+		return nil
 	}
 	var keys, rows, first int64
-	_, err = st.scan(fmt.Sprintf(`SELECT count(*), coalesce(sum(n), 0)::bigint, coalesce(min(id), 0) FROM (
+	_, err := st.scan(fmt.Sprintf(`SELECT count(*), coalesce(sum(n), 0)::bigint, coalesce(min(id), 0) FROM (
 			SELECT %s, count(*) FROM %s JOIN %s AS t ON %s GROUP BY 1 HAVING count(*) > 1
 		) AS several (id, n)`, stagedRow, st.from(), st.table.sql(), st.matches("t")), nil, &keys, &rows, &first)
 	if keys == 0 {

@@ -22,6 +22,7 @@ const (
 	codeExclusion    diag.Code = "exclusion_constraint"
 	codeForeignKey   diag.Code = "foreign_key"
 	codeNotPermitted diag.Code = "not_permitted"
+	codeReadOnly     diag.Code = "read_only"
 )
 
 // The codes of errors about an input as a whole.
@@ -32,6 +33,7 @@ const (
 	codeRoundedKey     diag.Code = "rounded_key"
 	codeAllRejected    diag.Code = "all_rejected"
 	codeTooMany        diag.Code = "too_many"
+	codeOtherTable     diag.Code = "other_table"
 	codeChanged        diag.Code = "file_changed"
 	// CodeNoKeyColumn is an input that lacks a column of the upsert's key.
 	CodeNoKeyColumn diag.Code = "no_key_column"

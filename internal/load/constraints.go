@@ -71,7 +71,7 @@ func (st *stage) checkConstraints() error {
 
 func (st *stage) warnUnchecked(names []string) {
 	if len(names) > 0 && st.opts.DryRun {
-		st.warn(codeNotChecked, "a dry run cannot check the constraints %s, which depend on a trigger or on what this role cannot read; the import itself does",
+		st.warn(codeNotChecked, "a dry run cannot check the constraints %s, which depend on a trigger or on what this role cannot read; a real run does",
 			strings.Join(names, ", "))
 	}
 }
@@ -79,6 +79,9 @@ func (st *stage) warnUnchecked(names []string) {
 // check runs a rule, and reports whether it could.
 func (cs *candidates) check(r rule) (checked bool, err error) {
 	columns, ok := cs.columnsNumbered(r.numbers)
+	if cs.ofShapes(shape.mayInsert) == "false" && cs.rewrites(columns) == "false" {
+		return true, nil
+	}
 	if !ok || r.check == nil {
 		return !slices.ContainsFunc(columns, func(c *Column) bool { return slices.Contains(cs.columns, c) }), nil
 	}

@@ -150,11 +150,23 @@ func (p *part) encode(dst []byte, row table.Row) ([]byte, error) {
 	if !e.isText {
 		dst = binary.BigEndian.AppendUint16(dst, uint16(len(e.columns)))
 	}
-	if e.hasShape {
+	var isGiven []bool // nil if every cell is
+	if p.edits != nil {
+		edit := p.edits.current()
+		isGiven = edit.Given
+		p.shapeOf(edit, e.shape)
+		p.noteEditFaults(edit)
+	} else if e.hasShape {
 		copy(e.shape, e.usual)
 	}
 	for i := range p.fields {
 		f := &p.fields[i]
+		if isGiven != nil && !isGiven[f.cell] {
+			if f.scope == nil {
+				dst, _ = e.appendValue(dst, &f.encoder, table.Null())
+			}
+			continue
+		}
 		v, err := f.reader.Read(row[f.cell])
 		switch {
 		case err != nil:

@@ -56,7 +56,7 @@ func (l *Load) resolveOptions() error {
 func (l *Load) resolveKey() error {
 	for _, name := range l.opts.Upsert {
 		column := l.table.Find(name)
-		if column == nil || column.Generated {
+		if column == nil || column.Generated && l.opts.edits == nil {
 			return diag.Optionf("the upsert's key %q is not a column that both the rows and the table have", name)
 		}
 		if l.scopeOf(column) == nil && !slices.Contains(l.key, column) {
@@ -145,7 +145,7 @@ func (l *Load) setValue(c *constant, option, text string) error {
 		}
 	}
 	if err != nil {
-		return diag.Optionf("`%s` gives column %q the value %q, which is not a valid %s: %s", option, c.column.Name, text, c.column.TypeName, withoutAdvice(err.Error()))
+		return diag.Optionf("`%s` gives column %q the value %q, which is not a valid %s: %s", option, c.column.Name, text, c.column.TypeName, diag.WithoutAdvice(err.Error()))
 	}
 	return nil
 }

@@ -14,9 +14,9 @@ import (
 // The headings that decant adds to its own files.
 const (
 	reasonHeading = "decant_error"
-	// ActionHeading and BaselinePrefix mark the two extra columns of an editable workbook.
-	ActionHeading  = "decant_action"
-	BaselinePrefix = "decant_baseline"
+	// These head the two extra columns of an editable workbook.
+	actionHeading  = "decant_action"
+	baselinePrefix = "decant_baseline"
 )
 
 // maxListed is how many headings an error lists.
@@ -24,6 +24,9 @@ const maxListed = 20
 
 // match gives each part its fields, in a table that it creates if need be.
 func (l *Load) match() error {
+	if l.opts.edits != nil {
+		return l.matchEdits(l.parts[0])
+	}
 	if l.table != nil {
 		if err := l.resolveOptions(); err != nil {
 			return err
@@ -106,12 +109,12 @@ func (p *part) skipOwnColumns() {
 		p.hasReasons, p.skipped[last] = true, true
 		p.in.KeepEmptyNull()
 	}
-	baseline := slices.IndexFunc(p.headings, func(heading string) bool { return strings.HasPrefix(heading, BaselinePrefix) && !isData(heading) })
+	baseline := slices.IndexFunc(p.headings, func(heading string) bool { return strings.HasPrefix(heading, baselinePrefix) && !isData(heading) })
 	if baseline < 0 {
 		return
 	}
 	p.skipped[baseline] = true
-	if action := slices.Index(p.headings, ActionHeading); action >= 0 {
+	if action := slices.Index(p.headings, actionHeading); action >= 0 {
 		p.skipped[action] = true
 	}
 	p.warn(codeColumnSkipped.Warnf("the file was exported for editing, and importing it writes every row as it was then; " +

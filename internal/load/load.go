@@ -56,7 +56,8 @@ type Load struct {
 	fixed    []constant
 	lookups  []*lookup
 	shapes   shapes
-	stage    *stage // nil if the rows go straight to the table
+	recorder *recorder // or nil
+	stage    *stage    // nil if the rows go straight to the table
 
 	findings findings
 	vetted   bool
@@ -108,6 +109,11 @@ func (l *Load) begin(ctx context.Context, db pgsession.DB, tableName string) (er
 	if err := l.findTable(); err != nil {
 		return err
 	}
+	if l.opts.edits != nil {
+		if err := l.adoptEdits(); err != nil {
+			return err
+		}
+	}
 	if _, err := l.scan(`SELECT current_setting('server_encoding') = 'UTF8',
 		current_setting('transaction_read_only') = 'off' AND has_database_privilege(current_database(), 'TEMPORARY')`,
 		nil, &l.isUTF8, &l.mayStage); err != nil {
@@ -128,7 +134,7 @@ func (l *Load) findTable() (err error) {
 	}
 	l.table, err = l.describe(l.name)
 	switch {
-	case !errors.Is(err, diag.ErrNoTable) || l.opts.NoAdvice:
+	case !errors.Is(err, diag.ErrNoTable) || l.opts.NoAdvice || l.opts.edits != nil:
 		return err
 	case l.opts.Create:
 		return nil
@@ -201,6 +207,9 @@ func (l *Load) finish() error {
 	}
 	// The rejects are written out first: rows must not go missing unrecorded.
 	if err := l.rejects.finish(); err != nil || l.opts.DryRun {
+		return err
+	}
+	if err := l.writeUndo(); err != nil {
 		return err
 	}
 	if err := l.Err(); err != nil {

@@ -90,6 +90,7 @@ func (st *stage) newLocker() (*locker, error) {
 		err = st.probe(func() error { return st.Exec("SELECT FROM " + st.table.sql() + " WHERE false FOR NO KEY UPDATE") })
 	}
 	if k.rowsRefused = cannotLock(err); k.rowsRefused {
+		k.byRows = k.byRows && st.opts.edits == nil // which are compared under the locks
 		return k, nil
 	}
 	return k, err
@@ -187,12 +188,13 @@ func (k *locker) withoutWaiting(write func() error) error {
 // changedRows returns the end of a query that locks the rows which the load will change.
 func (k *locker) changedRows(condition string) string {
 	strength := "NO KEY UPDATE" // which lets others refer to the row
-	changes := k.ofShapes(func(s shape) bool { return k.updates(s) || s.action() == Delete })
-	if k.ofShapes(func(s shape) bool { return s.action() == Delete }) != "false" {
+	if k.ofShapes(isDelete) != "false" {
 		strength = "UPDATE"
 	}
-	return fmt.Sprintf("FROM %s JOIN %s AS t ON %s WHERE %s AND %s FOR %s OF t", k.from(), k.table.sql(), k.matches("t"), changes, condition, strength)
+	return fmt.Sprintf("FROM %s JOIN %s AS t ON %s WHERE %s AND %s FOR %s OF t", k.from(), k.table.sql(), k.matches("t"), k.ofShapes(k.changes), condition, strength)
 }
+
+func (k *locker) changes(s shape) bool { return k.updates(s) || isDelete(s) }
 
 // lockRows takes the rows that will change, or fails at once. It also finds a
 // row that a policy lets the role see and not change, as that is not locked.
@@ -209,7 +211,7 @@ func (k *locker) lockRows() error {
 	var missed rowID
 	err := k.attempt(func() (err error) {
 		if k.table.refusesCopy() {
-			missed, err = k.firstUnlocked("true", "NOWAIT")
+			missed, err = k.firstUnlocked("true", k.updates, "NOWAIT")
 			return err
 		}
 		_, err = k.scan("SELECT count(*) FROM (SELECT "+k.changedRows("true")+" NOWAIT) AS locked", nil, new(int64))
@@ -219,7 +221,7 @@ func (k *locker) lockRows() error {
 		return k.findHeldRow(err)
 	}
 	if missed != 0 && err == nil { // unless it was deleted just then
-		missed, err = k.firstUnlocked(rowsBetween(missed, missed), "NOWAIT")
+		missed, err = k.firstUnlocked(rowsBetween(missed, missed), k.updates, "NOWAIT")
 	}
 	if missed != 0 && err == nil {
 		return diag.Refusedf("%s: %s", k.position(missed), notPermitted("update", nil).reason)
@@ -232,16 +234,16 @@ func (k *locker) countMatches() string {
 }
 
 // firstUnlocked locks rows, and returns the first staged row whose match it did not get, or 0.
-func (k *locker) firstUnlocked(condition, ifHeld string) (row rowID, err error) {
+func (k *locker) firstUnlocked(condition string, among func(shape) bool, ifHeld string) (row rowID, err error) {
 	_, err = k.scan(fmt.Sprintf(`WITH locked AS MATERIALIZED (SELECT %[1]s %[2]s %[3]s)
 		SELECT coalesce(min(%[4]s), 0) FROM (SELECT %[1]s FROM %[5]s WHERE %[6]s AND %[7]s AND %[8]s EXCEPT TABLE locked) AS missed`,
-		stagedRow, k.changedRows(condition), ifHeld, rowColumn, k.from(), condition, k.ofShapes(k.updates), k.isMatched()), nil, &row)
+		stagedRow, k.changedRows(condition), ifHeld, rowColumn, k.from(), condition, k.ofShapes(among), k.isMatched()), nil, &row)
 	return row, err
 }
 
 // findHeldRow makes the next try wait for a row that another transaction has locked.
 func (k *locker) findHeldRow(failure error) error {
-	row, err := k.firstUnlocked("true", "SKIP LOCKED")
+	row, err := k.firstUnlocked("true", k.changes, "SKIP LOCKED")
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,8 @@
 package load
 
 import (
+	"io"
+
 	"github.com/decant-db/decant/internal/diag"
 	"github.com/decant-db/decant/internal/pg/pgsession"
 	"github.com/decant-db/decant/internal/value/interpret"
@@ -42,6 +44,12 @@ type Options struct {
 	// NoAdvice says that the caller offers no options for matching columns, so
 	// messages must not advise them.
 	NoAdvice bool
+
+	// Undo, if set, gets the changes that reverse the load. A method Flush() error
+	// is called before the commit.
+	Undo io.Writer
+
+	edits *Edits // set by RunEdits
 }
 
 // A Lookup fills a column that has a foreign key with the key of the row that
@@ -56,6 +64,8 @@ func (o *Options) check() error {
 		return diag.Optionf("`Types` and `AllText` need `Create`: a table that exists has its own types")
 	case o.SkipUnchanged && len(o.Upsert) == 0:
 		return diag.Optionf("`SkipUnchanged` needs `Upsert`, whose key finds the row to compare with")
+	case o.Undo != nil && o.edits == nil && (o.Replace || o.Create || len(o.Upsert) > 0):
+		return diag.Optionf("`Undo` is for rows that are added to a table, so not with `Replace`, `Upsert` or `Create`")
 	case o.TimeZone != "":
 		if err := pgsession.CheckZone(o.TimeZone); err != nil {
 			return diag.Optionf("%w", err)

@@ -51,6 +51,11 @@ type part struct {
 	cellOf    map[*Column]int // made when it is first needed
 	constants []constant
 
+	// edits is the input again, if it is one of edits. readOnly then says, for
+	// each cell, why it cannot be edited, or has nil.
+	edits    *editsInput
+	readOnly []*cause
+
 	encoder rowEncoder
 	// faults are those of the current row, in the order in which they were found.
 	faults []fault

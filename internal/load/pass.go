@@ -49,7 +49,7 @@ func (ps *pass) run(sinkFor func(*part) sink) error {
 	defer bytepool.Put(buf)
 	ps.result.Preview = nil
 	for _, p := range ps.parts {
-		if len(p.fields) == 0 {
+		if len(p.fields) == 0 && (p.edits == nil || len(p.edits.Rows) == 0) {
 			continue
 		}
 		if err := ps.runPart(p, sinkFor(p), buf[:0]); err != nil {

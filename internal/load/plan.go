@@ -14,6 +14,9 @@ func (l *Load) plan() error {
 			return err
 		}
 	}
+	if err := l.startRecording(); err != nil {
+		return err
+	}
 	if l.needsStage() {
 		if err := l.createStage(); err != nil {
 			return err
@@ -60,7 +63,7 @@ func (l *Load) needsStage() bool {
 	case o.DryRun:
 		return false
 	default:
-		return l.table.refusesCopy() || o.BlankIsDefault || o.Replace && l.stagesReplace()
+		return l.table.refusesCopy() || o.BlankIsDefault || o.Undo != nil || o.Replace && l.stagesReplace()
 	}
 }
 

@@ -11,18 +11,20 @@ import (
 
 // The commands of pg_policy.
 const (
+	forInsert = "a"
 	forUpdate = "w"
 	forDelete = "d"
 )
 
 const policyQuery = `
-SELECT polpermissive, pg_get_expr(polqual, polrelid) FROM pg_policy
-WHERE polrelid = $1::oid AND polcmd::text IN ('*', $2) AND polqual IS NOT NULL
+SELECT polpermissive, pg_get_expr(tree, polrelid)
+FROM pg_policy, LATERAL (SELECT CASE WHEN $2 = 'a' THEN coalesce(polwithcheck, polqual) ELSE polqual END) AS used (tree)
+WHERE polrelid = $1::oid AND polcmd::text IN ('*', $2) AND tree IS NOT NULL
 	AND EXISTS (SELECT FROM unnest(polroles) role WHERE CASE WHEN role = 0 THEN true ELSE pg_has_role(role, 'USAGE') END)`
 
 // permits returns the condition under which row-level security lets the role
-// update or delete a row of the table, which it calls by its own name. The
-// server skips any other row without a word.
+// run a command on a row of the table, which it calls by its own name. An update
+// or a delete skips any other row without a word.
 func (l *Load) permits(command string) (string, error) {
 	policies, err := collect[struct {
 		Permissive bool
@@ -64,7 +66,7 @@ func (st *stage) checkPolicies() error {
 	alias := quote(st.table.relname)
 	for _, c := range []struct{ command, verb, rows string }{
 		{forUpdate, "update", st.ofShapes(st.updates)},
-		{forDelete, "delete", st.ofShapes(func(s shape) bool { return s.action() == Delete })},
+		{forDelete, "delete", st.ofShapes(isDelete)},
 	} {
 		if c.rows == "false" {
 			continue

@@ -52,9 +52,11 @@ func (p *part) problem(row int64, f fault) Problem {
 		problem.Reason, problem.Message = other+f.reason, other+f.message
 	}
 	if f.cell >= 0 {
-		field := p.fieldOf[f.cell]
 		problem.Position, problem.Heading = p.in.CellPosition(row, f.cell), p.headings[f.cell]
-		problem.Column, problem.Type = field.column.Name, field.typed.TypeName
+		problem.Column = problem.Heading // for an edit to a cell that has no column
+		if field := p.fieldOf[f.cell]; field != nil {
+			problem.Column, problem.Type = field.column.Name, field.typed.TypeName
+		}
 	}
 	return problem
 }

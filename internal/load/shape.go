@@ -12,6 +12,7 @@ const (
 	Upsert
 	Update
 	Delete
+	noAction
 )
 
 // A cellState says what a row does with a column.

@@ -54,6 +54,7 @@ var errNoRewind = errors.New("the rows cannot be read again")
 
 // A sourceInput is a table.Reader as an [Input], and as a [Batch] of itself.
 type sourceInput struct {
+	plainInput
 	reader    table.Reader
 	set       table.Set
 	name      string
@@ -136,15 +137,16 @@ func (in *sourceInput) Row() int64                           { return in.row }
 func (in *sourceInput) RowPosition(row int64) string         { return fmt.Sprintf("row %d", row) }
 func (in *sourceInput) CellPosition(row int64, _ int) string { return in.RowPosition(row) }
 
-// A source has none of a file's quirks.
+// A plainInput has none of a file's quirks.
+type plainInput struct{}
 
-func (*sourceInput) Detected() read.Detected       { return read.Detected{} }
-func (*sourceInput) Progress() (read, total int64) { return 0, 0 }
-func (*sourceInput) ExpectKinds([]table.Kind)      {}
-func (*sourceInput) ExpectNullRows()               {}
-func (*sourceInput) EmptyIsText() bool             { return false }
-func (*sourceInput) KeepEmptyNull()                {}
-func (*sourceInput) Faults() []read.Fault          { return nil }
-func (*sourceInput) Surplus() table.Row            { return nil }
-func (*sourceInput) Skipped() int64                { return 0 }
-func (*sourceInput) Warnings() []diag.Warning      { return nil }
+func (plainInput) Detected() read.Detected       { return read.Detected{} }
+func (plainInput) Progress() (read, total int64) { return 0, 0 }
+func (plainInput) ExpectKinds([]table.Kind)      {}
+func (plainInput) ExpectNullRows()               {}
+func (plainInput) EmptyIsText() bool             { return false }
+func (plainInput) KeepEmptyNull()                {}
+func (plainInput) Faults() []read.Fault          { return nil }
+func (plainInput) Surplus() table.Row            { return nil }
+func (plainInput) Skipped() int64                { return 0 }
+func (plainInput) Warnings() []diag.Warning      { return nil }

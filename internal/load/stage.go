@@ -56,7 +56,7 @@ func typeOf(c *Column) string {
 }
 
 func (l *Load) createStage() error {
-	st := &stage{Load: l, hasShapes: len(l.parts) > 1 || l.opts.BlankIsDefault, inSetting: l.opts.DryRun && !l.mayStage}
+	st := &stage{Load: l, hasShapes: len(l.parts) > 1 || l.opts.BlankIsDefault || l.opts.edits != nil, inSetting: l.opts.DryRun && !l.mayStage}
 	l.stage = st
 	filled := make([]bool, len(l.table.Columns))
 	for _, p := range l.parts {

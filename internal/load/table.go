@@ -16,9 +16,9 @@ type Table struct {
 	Name    pgx.Identifier
 	Columns []Column
 
-	oid     uint32 // 0 in a dry run that would create it
-	relname string
-	isView  bool
+	oid               uint32 // 0 in a dry run that would create it
+	schema, relname   string
+	isView, isForeign bool
 	// base is the table that stores the rows: this one, or the one under a view
 	// that the server updates by itself. It is nil under any other view.
 	base *Table
@@ -87,7 +87,7 @@ func (c *Column) hasVolatileDefault() bool { return c.HasDefault && c.expression
 func (c conn) describe(name pgx.Identifier) (*Table, error) {
 	t := &Table{Name: name}
 	var kind string
-	found, err := c.scan(tableQuery, []any{name.Sanitize()}, &t.oid, &t.relname, &kind, &t.rowSecurity, &t.hasRules, &t.mayDropRows, &t.needsOneCopy)
+	found, err := c.scan(tableQuery, []any{name.Sanitize()}, &t.oid, &t.schema, &t.relname, &kind, &t.rowSecurity, &t.hasRules, &t.mayDropRows, &t.needsOneCopy)
 	switch {
 	case err != nil:
 		return nil, err
@@ -96,7 +96,8 @@ func (c conn) describe(name pgx.Identifier) (*Table, error) {
 	case !strings.ContainsAny(kind, "rpvf"): // plain, partitioned, view, foreign
 		return nil, diag.Refusedf("%s is not a table or a view, so rows cannot be put into it", t)
 	}
-	t.isView, t.mayDropRows = kind == "v", t.mayDropRows || t.hasRules || kind == "f"
+	t.isView, t.isForeign = kind == "v", kind == "f"
+	t.mayDropRows = t.mayDropRows || t.hasRules || t.isForeign
 
 	var column Column
 	var category string
@@ -132,7 +133,7 @@ const familyOf = `(SELECT c.oid UNION SELECT relid FROM pg_partition_tree(c.oid)
 
 // In tgtype, 1 is FOR EACH ROW, 2 BEFORE, 4 INSERT and 64 INSTEAD OF.
 const tableQuery = `
-SELECT oid, relname, relkind::text, row_security_active(oid),
+SELECT oid, (SELECT nspname FROM pg_namespace n WHERE n.oid = relnamespace), relname, relkind::text, row_security_active(oid),
 	EXISTS (SELECT FROM pg_rewrite WHERE ev_class = c.oid AND ev_type <> '1'),
 	EXISTS (SELECT FROM pg_trigger WHERE tgrelid IN ` + familyOf + ` AND tgtype & 1 = 1 AND tgtype & 66 <> 0),
 	EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND tgtype & 5 = 4)

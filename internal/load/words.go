@@ -2,8 +2,6 @@ package load
 
 import (
 	"errors"
-	"slices"
-	"strings"
 
 	"github.com/decant-db/decant/internal/diag"
 	"github.com/decant-db/decant/internal/pg/pgencode"
@@ -24,7 +22,7 @@ type cause struct {
 
 // plainCause returns a cause whose reason suits both readers.
 func plainCause(code diag.Code, reason string, columns ...*Column) *cause {
-	return &cause{code: code, reason: reason, message: withoutAdvice(reason), columns: columns}
+	return &cause{code: code, reason: reason, message: diag.WithoutAdvice(reason), columns: columns}
 }
 
 func (c *cause) Error() string { return c.reason }
@@ -41,19 +39,9 @@ func (f *field) causeOf(err error) *cause {
 	case c.code == pgencode.CodeTooLong, c.code == pgencode.CodeOutOfRange, c.code == pgencode.CodeUnknownLabel:
 		c.message = "expected " + f.expected
 	default:
-		c.message = withoutAdvice(c.reason)
+		c.message = diag.WithoutAdvice(c.reason)
 	}
 	return c
-}
-
-// withoutAdvice drops the clauses of a reason that name an option, which
-// whoever made the file cannot set.
-func withoutAdvice(reason string) string {
-	clauses := strings.Split(reason, "; ")
-	kept := slices.DeleteFunc(clauses[1:], func(clause string) bool {
-		return diag.Respell(clause, func(diag.Option) string { return "?" }) != clause
-	})
-	return strings.Join(clauses[:1+len(kept)], "; ")
 }
 
 // missingValue returns the cause of a blank cell that the column refuses.

@@ -39,7 +39,7 @@ func (t *tally) add(l *Load, s statement, rows, staged int64) {
 		t.updated += rows
 	case Delete:
 		t.deleted += rows
-	case Upsert:
+	default:
 		t.unchanged += rows
 	}
 }
@@ -75,7 +75,8 @@ func (st *stage) statementsFor(s shape, condition string) (statements []statemen
 		if s.action() == Upsert {
 			condition += " AND NOT " + st.isMatched()
 		}
-		columns := st.table.columnsWhere(func(c *Column) bool { return s.state(c) == given })
+		columns := st.table.columnsWhere(func(c *Column) bool { return s.state(c) == given && !c.Generated })
+		target += " AS t"
 		if len(columns) > 0 {
 			target += " (" + join(columns, ", ", func(c *Column) string { return quote(c.Name) }) + ")"
 		}
@@ -95,9 +96,13 @@ func (st *stage) write(condition string) (t tally, err error) {
 		// A row gives up a unique value before another takes it.
 		order := []Action{Upsert, Delete, Update, Insert}
 		slices.SortStableFunc(statements, func(a, b statement) int { return slices.Index(order, a.action) - slices.Index(order, b.action) })
-		if st.table.hasRules || len(statements) == 1 && statements[0].action == Insert {
+		switch {
+		case len(statements) == 0:
+		case st.recorder != nil:
+			err = st.runRecorded(statements, &t)
+		case st.table.hasRules, len(statements) == 1 && statements[0].action == Insert:
 			err = st.runApart(statements, &t)
-		} else {
+		default:
 			err = st.runTogether(statements, &t)
 		}
 		if err != nil {
@@ -123,7 +128,7 @@ func (st *stage) runTogether(statements []statement, t *tally) error {
 			if !st.isUnique {
 				staged = "count(DISTINCT " + rowColumn + ")"
 			}
-		case Upsert:
+		default:
 		}
 		steps = append(steps, fmt.Sprintf("decant_%d AS (%s)", i, sql))
 		counts = append(counts, fmt.Sprintf("(SELECT ARRAY[count(*), %s] FROM decant_%d)", staged, i))

@@ -130,6 +130,21 @@ func (f *File) Commit() error {
 	return nil
 }
 
+// CommitNew is Commit, but fails if a file has the name already.
+func (f *File) CommitNew() error {
+	defer f.Discard()
+	if err := f.Seal(); err != nil || f.target == "" {
+		return err
+	}
+	// Taking the name first works also where there are no hard links.
+	placeholder, err := os.OpenFile(f.target, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return f.describe("create", err)
+	}
+	_ = placeholder.Close()
+	return f.Commit()
+}
+
 // Remove durably removes the file that Commit would replace.
 func Remove(name string) error {
 	target := followLinks(name)

@@ -1,0 +1,159 @@
+package edit
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/decant-db/decant"
+	"github.com/decant-db/decant/internal/diag"
+	"github.com/decant-db/decant/internal/load"
+	"github.com/decant-db/decant/internal/load/undo"
+	"github.com/decant-db/decant/table"
+)
+
+// The limits of the rows that one file changes.
+const (
+	maxRows  = undo.MaxChanges
+	maxCells = 5_000_000
+	maxBytes = 256 << 20
+)
+
+// The codes of errors, problems and warnings.
+const (
+	codeNoBaseline      diag.Code = "no_baseline"
+	codeDamagedBaseline diag.Code = "damaged_baseline"
+	codeDamagedUndo     diag.Code = "damaged_undo"
+	codeOtherKey        diag.Code = "other_key"
+	codeTooMany         diag.Code = "too_many"
+	codeKeyEdited       diag.Code = "key_edited"
+	codeRepeatedKey     diag.Code = "repeated_key"
+	codeBadAction       diag.Code = "bad_action"
+	codeDeleteRefused   diag.Code = "delete_not_allowed"
+	codeColumnSkipped   diag.Code = "column_skipped"
+	codeRowCleared      diag.Code = "row_cleared"
+	codeInsertsAgain    diag.Code = "inserts_again"
+)
+
+// A file is what a workbook or an undo file asks for, before the table is consulted.
+type file struct {
+	load.Edits
+	isKey []bool // by cell
+	// newComparer returns one that knows the baseline of each of the Rows.
+	newComparer func() comparer
+
+	// rows counts them all, and unedited those that ask for nothing.
+	rows, unedited int64
+	bytes          int
+	problems       []decant.ImportProblem
+	warnings       []decant.ImportWarning
+}
+
+// A comparer says which values count as the same for a kind of file.
+type comparer interface {
+	same(cell int, a, b table.Value) bool
+	// isBaseline reports whether the table has what the file expects in a cell of its Rows[i].
+	isBaseline(i, cell int, stored table.Value) bool
+}
+
+func readFile(ctx context.Context, r io.Reader, opts *Options) (*file, error) {
+	head := make([]byte, undo.HeadSize)
+	n, err := io.ReadFull(r, head)
+	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, err
+	}
+	head = head[:n]
+	if r = unread(r, head); undo.Recognize(head) {
+		return readUndo(r, opts)
+	}
+	return readWorkbook(ctx, r, opts)
+}
+
+// unread puts back the start of r. One that can seek stays as it is, which
+// saves the workbook's reader a copy.
+func unread(r io.Reader, head []byte) io.Reader {
+	if seeker, ok := r.(io.Seeker); ok {
+		if _, err := seeker.Seek(-int64(len(head)), io.SeekCurrent); err == nil {
+			return r
+		}
+	}
+	return io.MultiReader(bytes.NewReader(head), r)
+}
+
+// add keeps an edit, with a copy of the cells that it gives.
+func (f *file) add(number int64, action load.Action, cells table.Row, given []bool) error {
+	edit := load.Edit{Row: number, Action: action, Cells: make(table.Row, len(cells)), Given: slices.Clone(given)}
+	for i := range cells {
+		if given[i] {
+			edit.Cells[i] = f.own(cells[i])
+		}
+	}
+	f.Rows = append(f.Rows, edit)
+	return f.checkSize()
+}
+
+func (f *file) checkSize() error {
+	if n := len(f.Rows) + len(f.problems); n > maxRows || len(f.Rows)*len(f.Columns) > maxCells || f.bytes > maxBytes {
+		return badFile(codeTooMany, "one file can change at most %d rows, with %d cells and %d MB of text among them; "+
+			"split it, or import it with an upsert", maxRows, maxCells, maxBytes>>20)
+	}
+	return nil
+}
+
+// own returns a value that outlives the row that it came from.
+func (f *file) own(v table.Value) table.Value {
+	switch kind := v.Kind(); kind {
+	case table.KindText, table.KindDecimal, table.KindJSON, table.KindBytes, table.KindUUID:
+		f.bytes += len(v.Bytes())
+		return table.Borrow(kind, bytes.Clone(v.Bytes()))
+	default:
+		return v
+	}
+}
+
+// problem notes what is wrong with a cell, or with a row if cell is -1.
+func (f *file) problem(code diag.Code, number int64, cell int, reason string) error {
+	p := decant.ImportProblem{Row: number, Position: f.Position(number, cell), Code: string(code), Reason: reason, Message: diag.WithoutAdvice(reason)}
+	if cell >= 0 {
+		p.Heading = f.Headings[cell]
+	}
+	f.problems = append(f.problems, p)
+	return f.checkSize()
+}
+
+// addDelete keeps a delete, if those are allowed.
+func (f *file) addDelete(number int64, cells table.Row, allowed bool) (added bool, err error) {
+	if !allowed {
+		return false, f.problem(codeDeleteRefused, number, -1, "it asks for the row to be deleted, which is not allowed; `AllowDelete` allows it")
+	}
+	return true, f.add(number, load.Delete, cells, f.isKey)
+}
+
+// keyText names an edit's row by its key, or returns "" if part of that is blank.
+func (f *file) keyText(edit *load.Edit) string {
+	var parts []string
+	for cell, isKey := range f.isKey {
+		if isKey && !edit.Given[cell] {
+			return ""
+		} else if isKey {
+			parts = append(parts, f.Headings[cell]+" "+edit.Cells[cell].String())
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func badFile(code diag.Code, format string, args ...any) error {
+	return diag.WithKind(diag.ErrBadFile, code.Errorf(format, args...))
+}
+
+// named puts the file's name before an error.
+func (o *Options) named(err error) error {
+	if o.Name == "" {
+		return err
+	}
+	return fmt.Errorf("%s: %w", o.Name, err)
+}

@@ -1,0 +1,89 @@
+package edit
+
+import (
+	"errors"
+	"io"
+
+	"github.com/decant-db/decant"
+	"github.com/decant-db/decant/internal/diag"
+	"github.com/decant-db/decant/internal/load"
+	"github.com/decant-db/decant/internal/value/interpret"
+)
+
+// Options adjust a [NewPlan] or an [Apply].
+type Options struct {
+	// Name is the file's name, for messages.
+	Name string
+	// OnConflict defaults to Stop.
+	OnConflict OnConflict
+	// AllowDelete lets the file delete rows. Without it, asking to is a problem.
+	AllowDelete bool
+	// Undo, if set, gets the undo file, which [Apply] takes like a workbook. It is
+	// written before the commit, and a method Flush() error is called then too.
+	Undo io.Writer
+	// Expect, if set, is the Digest of a plan that someone has seen. If the plan
+	// would now differ, nothing is applied and the error is [ErrPlanChanged].
+	Expect string
+
+	// Key, if set, names the columns that the file must have as its key.
+	Key []string
+	// Scope, Only and Lookups are those of decant.ImportOptions. The workbook may
+	// have columns that Only leaves out, but an edit to one is a problem. Lookups
+	// lets a column of names that the query joined in be edited.
+	Scope   map[string]string
+	Only    []string
+	Lookups map[string]decant.Lookup
+
+	// Sheet chooses among several sheets that have a baseline.
+	Sheet string
+	// Decimal and DateOrder say how to read numbers and dates that were typed as text.
+	Decimal   rune
+	DateOrder decant.DateOrder
+	// TempDir is where a reader that cannot seek is copied to. The default is the system's.
+	TempDir string
+}
+
+// OnConflict says what becomes of an edit that clashes with the table.
+type OnConflict string
+
+// The choices.
+const (
+	// Stop applies nothing.
+	Stop OnConflict = "stop"
+	// Skip leaves out each row that has a conflict.
+	Skip OnConflict = "skip"
+	// Overwrite lets the file win where a row has [Changed]. Any other conflict
+	// still stops.
+	Overwrite OnConflict = "overwrite"
+)
+
+// These errors are besides the kinds of package decant.
+var (
+	// ErrConflict means that edits clash with the table. The plan lists them.
+	ErrConflict = errors.New("edits conflict with the table")
+	// ErrPlanChanged means that the plan is no longer the one that was seen.
+	ErrPlanChanged = errors.New("the table has changed since the plan was made")
+	// ErrNoBaseline is a file that is neither an editable workbook nor an undo
+	// file. An error that matches it is of the kind decant.ErrBadFile.
+	ErrNoBaseline = errors.New("the file has no baseline")
+)
+
+func (o *Options) forLoad() (opts load.Options, err error) {
+	opts = load.Options{
+		Name: o.Name, Scope: o.Scope, Only: o.Only, Lookups: map[string]load.Lookup{},
+		Values: interpret.Options{Decimal: byte(o.Decimal)},
+	}
+	for heading, lookup := range o.Lookups {
+		opts.Lookups[heading] = load.Lookup(lookup)
+	}
+	switch {
+	case o.OnConflict != "" && o.OnConflict != Stop && o.OnConflict != Skip && o.OnConflict != Overwrite:
+		return opts, diag.Optionf("`OnConflict` is stop, skip or overwrite, and not %q", o.OnConflict)
+	case o.Decimal != 0 && o.Decimal != '.' && o.Decimal != ',':
+		return opts, diag.Optionf("the decimal mark is . or , and not %q", o.Decimal)
+	}
+	if opts.Values.Order, err = interpret.ParseOrder(string(o.DateOrder)); err != nil {
+		return opts, diag.Optionf("%w", err)
+	}
+	return opts, nil
+}

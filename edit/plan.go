@@ -1,0 +1,149 @@
+package edit
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+
+	"github.com/decant-db/decant"
+	"github.com/decant-db/decant/table"
+)
+
+// A Plan is what a file would change, or has. It holds no connection or lock.
+type Plan struct {
+	// Rows counts the file's rows, and Unchanged those with nothing to write.
+	Rows, Unchanged int64
+	// Inserted, Updated and Deleted count the rows that are written, and Cells
+	// the cells of those that are updated.
+	Inserted, Updated, Deleted, Cells int64
+	// Conflicts counts the rows that have one. Skipped counts the rows that are
+	// left out, for a conflict or by the table's triggers.
+	Conflicts, Skipped int64
+
+	// Changes and Problems are in the order of the file's rows.
+	Changes  []Change
+	Problems []decant.ImportProblem
+	Warnings []decant.ImportWarning
+	// Digest stands for the Changes, whatever Options.OnConflict is.
+	Digest string
+
+	job *job
+	// unresolved counts the conflicts that keep the plan from being applied.
+	unresolved int64
+}
+
+// A Change is what the file asks of one row.
+type Change struct {
+	// Row is the number of the row in the sheet, or of the line in an undo file.
+	Row int64
+	// Key is for people, as in "sku A-7". It is empty if a default will give it.
+	Key    string
+	Action Action
+	// Conflict is empty if there is none.
+	Conflict Conflict
+	// Cells are those that are edited, that a new row is given, or that a deleted row has.
+	Cells []Cell
+}
+
+// A Cell is one value of a [Change], as text. NULL is empty.
+type Cell struct {
+	Heading string
+	// Old is what the table has now, and New what the file has.
+	Old, New string
+	// Conflict says that Old is not what was exported.
+	Conflict bool
+}
+
+// An Action is what becomes of a row.
+type Action string
+
+// The actions.
+const (
+	Insert Action = "insert"
+	Update Action = "update"
+	Delete Action = "delete"
+)
+
+// A Conflict is how the table has changed since the export.
+type Conflict string
+
+// The conflicts.
+const (
+	// Changed is a cell that both sides changed, or a changed row that is to be deleted.
+	Changed Conflict = "changed"
+	// Gone is an edited row that the table no longer has.
+	Gone Conflict = "gone"
+	// Exists is a new row whose key the table has, with other values. None of those is shown.
+	Exists Conflict = "exists"
+)
+
+// maxListed is how many problems a decant.ImportError holds.
+const maxListed = 20
+
+// Err returns why the plan cannot be applied, or nil: a *decant.ImportError if
+// it has Problems, and otherwise [ErrConflict] if conflicts stop it.
+func (p *Plan) Err() error {
+	switch {
+	case len(p.Problems) > 0:
+		return &decant.ImportError{Name: p.job.opts.Name, Problems: p.Problems[:min(len(p.Problems), maxListed)], Count: int64(len(p.Problems))}
+	case p.unresolved > 0:
+		return ErrConflict
+	default:
+		return nil
+	}
+}
+
+func digestOf(changes []Change) string {
+	hash := sha256.New()
+	for _, c := range changes {
+		_, _ = fmt.Fprintf(hash, "%d %q %s %s", c.Row, c.Key, c.Action, c.Conflict)
+		for _, cell := range c.Cells {
+			_, _ = fmt.Fprintf(hash, " %q %q %q %t", cell.Heading, cell.Old, cell.New, cell.Conflict)
+		}
+		_, _ = fmt.Fprintln(hash)
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// Source returns the plan as rows to export: one for each problem, and then one
+// for each cell of the Changes. The columns are row, key, action, column, old,
+// new, conflict and problem.
+func (p *Plan) Source() table.Source {
+	columns := []table.Column{{Name: "row", Kind: table.KindInt}}
+	for _, name := range []string{"key", "action", "column", "old", "new", "conflict", "problem"} {
+		columns = append(columns, table.Column{Name: name, Kind: table.KindText})
+	}
+	return table.FromSeq(columns, func(yield func(table.Row, error) bool) {
+		row := make(table.Row, len(columns))
+		emit := func(number int64, texts ...string) bool {
+			clear(row)
+			row[0] = table.Int(number)
+			for i, text := range texts {
+				if text != "" {
+					row[1+i] = table.Text(text)
+				}
+			}
+			return yield(row, nil)
+		}
+		for _, problem := range p.Problems {
+			if !emit(problem.Row, "", "", problem.Heading, "", problem.Value, "", problem.Message) {
+				return
+			}
+		}
+		for _, c := range p.Changes {
+			cells := c.Cells
+			if len(cells) == 0 {
+				cells = []Cell{{}}
+			}
+			for _, cell := range cells {
+				conflict := c.Conflict
+				if conflict == Changed && !cell.Conflict && cell.Heading != "" {
+					conflict = ""
+				}
+				if !emit(c.Row, c.Key, string(c.Action), cell.Heading, cell.Old, cell.New, string(conflict)) {
+					return
+				}
+			}
+		}
+	})
+}

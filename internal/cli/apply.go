@@ -1,0 +1,207 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/decant-db/decant"
+	"github.com/decant-db/decant/edit"
+	"github.com/decant-db/decant/internal/load"
+	"github.com/decant-db/decant/internal/sys/atomicfile"
+	"github.com/decant-db/decant/pgrows"
+)
+
+// An applyJob is what the flags of apply ask for.
+type applyJob struct {
+	connection                   connectionFlags
+	table, changesName, undoName string
+	dryRun, quiet                bool
+	timeout                      time.Duration
+	opts                         edit.Options
+	changesFormat                decant.Format
+
+	// These go into opts.
+	scopes, lookups []string
+	decimal         string
+}
+
+func newApplyCommand() *cobra.Command {
+	var j applyJob
+	cmd := &cobra.Command{
+		Use:   "apply FILE --table NAME [--dry-run] [--on-conflict stop|skip|overwrite] [--allow-delete] [--changes FILE] [--undo FILE]",
+		Short: "Write the edits in a workbook to its table, or undo them",
+		Long: `Write the edits in a workbook to its table, or undo them.
+
+FILE is a workbook from 'decant export --edit', or an undo file. Only the cells
+that were edited are written. A cell that someone else has changed since the
+export is a conflict. All the changes are made, or none.`,
+		Example: `  decant apply prices.xlsx --table products --dry-run
+  decant apply prices.xlsx --table products --allow-delete --undo undo.jsonl
+  decant apply undo.jsonl --table products --allow-delete`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return withHint(errors.New("apply takes one file, or - for standard input"), "See 'decant apply --help'.")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := j.parse(args[0]); err != nil {
+				return err
+			}
+			return j.run(cmd, args[0])
+		},
+	}
+	flags, o := cmd.Flags(), &j.opts
+	flags.SortFlags = false
+	flags.StringVar(&j.table, "table", "", "the table or view `NAME` that the file was exported from, spelled as in SQL")
+	flags.BoolVar(&j.dryRun, "dry-run", false, "show the plan, but write nothing")
+	flags.StringVar((*string)(&o.OnConflict), "on-conflict", "stop", "what to do where others changed the same cell: `stop|skip|overwrite`")
+	flags.BoolVar(&o.AllowDelete, "allow-delete", false, "let the file delete rows")
+	flags.StringVar(&j.changesName, "changes", "", "write every change, conflict and problem to `FILE`; the ending gives the format")
+	flags.StringVar(&j.undoName, "undo", "", "save the changes that reverse these in the new `FILE`")
+	registerFence(flags, &j.scopes, &o.Only, &j.lookups)
+	flags.StringVar(&o.Sheet, "sheet", "", "read the sheet with this `NAME`, if several have a baseline")
+	flags.StringVar(&j.decimal, "decimal", "", "the decimal `MARK` of numbers that were typed as text: . or ,")
+	flags.StringVar((*string)(&o.DateOrder), "date-order", "", "the `ORDER` of dates that were typed as text: dmy, mdy or ymd")
+	flags.DurationVar(&j.timeout, "timeout", 0, "stop after this long, such as 90s or 10m")
+	flags.BoolVarP(&j.quiet, "quiet", "q", false, "show only conflicts, errors and warnings")
+	j.connection.register(flags)
+	return cmd
+}
+
+func (j *applyJob) parse(input string) (err error) {
+	o := &j.opts
+	if j.table == "" {
+		return withHint(errors.New("--table is required"), "Name the table that the file was exported from.")
+	}
+	if _, err := os.Lstat(j.undoName); err == nil && !j.dryRun {
+		return fmt.Errorf("%s exists, and --undo never replaces a file: give it another name", j.undoName)
+	} else if j.undoName == "-" {
+		return errors.New("--undo takes the name of a file")
+	}
+	if j.changesName != "" {
+		if isSameFile(j.changesName, input) || isSameFile(j.changesName, j.undoName) {
+			return fmt.Errorf("--changes would overwrite %s: give it another name", j.changesName)
+		}
+		descriptor, err := describeFormat(strings.TrimPrefix(filepath.Ext(strings.TrimSuffix(j.changesName, ".gz")), "."))
+		if err != nil || !descriptor.CanWrite() {
+			return errors.New("--changes takes a name whose ending gives the format, such as changes.xlsx or changes.csv")
+		}
+		j.changesFormat = decant.Format(descriptor.Name())
+	}
+	o.Only = trimAll(o.Only)
+	if o.Scope, err = parseScope(j.scopes); err != nil {
+		return err
+	}
+	if o.Lookups, err = parseLookups(j.lookups); err != nil {
+		return err
+	}
+	o.Decimal, err = parseDecimal(j.decimal)
+	return err
+}
+
+func isSameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return filepath.Clean(a) == filepath.Clean(b) || errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+func (j *applyJob) run(cmd *cobra.Command, name string) error {
+	in := cmd.InOrStdin()
+	j.opts.Name = "standard input"
+	if name != "-" {
+		file, err := os.Open(name)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		in, j.opts.Name = file, name
+	}
+	ctx, stop := interruptible(cmd.Context())
+	defer stop()
+	ctx, cancel := withTimeout(ctx, j.timeout)
+	defer cancel()
+
+	var changes *output // opened first, so that a bad name stops the command before the commit
+	if j.changesName != "" {
+		var err error
+		if changes, err = openOutput(ctx, j.changesName, cmd.OutOrStdout()); err != nil {
+			return err
+		}
+		defer changes.discard()
+	}
+	conn, err := j.connection.connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer disconnect(ctx, conn)
+
+	plan, err := j.planOrApply(ctx, conn, in)
+	if plan == nil {
+		return explainApplyError(err)
+	}
+	outcome := j.report(cmd, plan)
+	if changes == nil {
+		return outcome
+	}
+	opts := &decant.ExportOptions{Formats: moreFormats(), Gzip: strings.HasSuffix(j.changesName, ".gz"), TruncateCells: true}
+	if _, err = decant.Export(ctx, changes, j.changesFormat, plan.Source(), opts); err == nil {
+		err = changes.close()
+	}
+	if err != nil {
+		return withStatus(exitLocal, fmt.Errorf("writing %s: %w", j.changesName, err))
+	}
+	return outcome
+}
+
+// planOrApply returns a plan, or else an error.
+func (j *applyJob) planOrApply(ctx context.Context, db pgrows.DB, in io.Reader) (*edit.Plan, error) {
+	if j.dryRun {
+		return edit.NewPlan(ctx, db, j.table, in, &j.opts)
+	}
+	undo := &undoFile{}
+	if j.undoName != "" {
+		var err error
+		if undo.File, err = atomicfile.Create(j.undoName); err != nil {
+			return nil, err
+		}
+		defer undo.Discard()
+		j.opts.Undo = undo
+	}
+	plan, err := edit.Apply(ctx, db, j.table, in, &j.opts)
+	if undo.saved && errors.Is(err, decant.ErrRefused) { // by the commit itself, so there is nothing to undo
+		_ = atomicfile.Remove(j.undoName)
+	}
+	return plan, err
+}
+
+// An undoFile takes its name when it is flushed, which is just before the commit.
+type undoFile struct {
+	*atomicfile.File
+	saved bool
+}
+
+func (f *undoFile) Flush() error {
+	err := f.CommitNew()
+	if errors.Is(err, fs.ErrExist) {
+		err = fmt.Errorf("%w, and an undo file is never replaced", err)
+	}
+	f.saved = err == nil
+	return err
+}
+
+func explainApplyError(err error) error {
+	if _, ok := errors.AsType[*load.RowError](err); ok {
+		return explainRowError(err, "Nothing was changed.")
+	}
+	return withKindStatus(err)
+}
