@@ -113,11 +113,11 @@ func (r *sourceReader) NextSet() (table.Set, error) {
 	if err != nil {
 		return table.Set{}, diag.WithKind(diag.ErrOption, err)
 	}
-	set.Columns = append(columns,
+	columns = append(columns,
 		table.Column{Name: baseline.ActionHeading, Kind: table.KindText, Entry: &table.Entry{Choices: []string{baseline.ActionDelete}}},
 		table.Column{Name: heading, Kind: table.KindText, Hints: table.Hints{Width: 20}, Entry: &table.Entry{Hidden: true, ReadOnly: true}},
 	)
-	set.Instructions = instructions(layout)
+	set.Columns, set.Instructions = columns, instructions(layout)
 	r.layout, r.codec, r.row = layout.Columns, baseline.NewCodec(layout), make(table.Row, len(set.Columns))
 	return set, nil
 }

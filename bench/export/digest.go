@@ -159,9 +159,13 @@ func digestXLSX(path string) (digest, error) {
 			return nil, io.EOF
 		}
 		fields := make([]string, len(orderColumns))
-		for _, cell := range strings.Split(rows.Text(), `<c r="`)[1:] {
-			if text, _, found := strings.Cut(cell, "</"); found && int(cell[0]-'A') < len(fields) { // a template has a total further right
-				fields[cell[0]-'A'] = html.UnescapeString(text[strings.LastIndexByte(text, '>')+1:])
+		_, row, _ := strings.Cut(rows.Text(), "<row")
+		for column, cell := range strings.Split(row, "<c")[1:] {
+			if address, ok := strings.CutPrefix(cell, ` r="`); ok { // which a compact workbook leaves out
+				column = int(address[0] - 'A')
+			}
+			if text, _, found := strings.Cut(cell, "</"); found && column < len(fields) { // a template has a total further right
+				fields[column] = html.UnescapeString(text[strings.LastIndexByte(text, '>')+1:])
 			}
 		}
 		return fields, nil

@@ -28,6 +28,7 @@ var Suite = harness.Suite{
 	Modules: []string{"github.com/jackc/pgx/v5", "github.com/klauspost/compress", "github.com/parquet-go/parquet-go", "github.com/xuri/excelize/v2"},
 	Children: map[string]harness.Child{
 		"export/decant":       child(withDecant),
+		"export/compact":      child(withOptions(&decant.ExportOptions{Compact: true})),
 		"export/excelize":     child(withExcelize),
 		"export/table":        child(withTable),
 		"export/copy":         child(withCopy),
@@ -54,6 +55,7 @@ const (
 // The sides' names.
 const (
 	ours      = "decant"
+	compact   = "decant, compact"
 	theDrain  = "drain"
 	excelizeW = "excelize StreamWriter"
 	psqlCopy  = `psql \copy`
@@ -131,15 +133,19 @@ func (f *fixture) xlsx() harness.Comparison {
 		Note:  "excelize scans into reused variables, and gives the dates and totals the formats that decant does.",
 		Sides: []harness.Side{
 			f.child(ours, decant.XLSX, "export/decant", allOrders),
+			f.child(compact, decant.XLSX, "export/compact", allOrders),
 			f.child(excelizeW, decant.XLSX, "export/excelize", allOrders),
 			f.duckDB(decant.XLSX),
 			f.drain(),
 		},
 		Show: columns, Chart: harness.Time, Slow: true,
 		Targets: []harness.Target{
-			harness.Faster(ours, 10, excelizeW).BoundBy(boundByCPU),
+			harness.Faster(ours, 12, excelizeW).BoundBy(boundByCPU),
 			harness.AtMost(ours, harness.Time, 1.25, theDrain).BoundBy(boundByCPU),
 			harness.AtMost(ours, harness.Output, 1.25, excelizeW),
+			harness.Faster(compact, 15, excelizeW).BoundBy(boundByCPU),
+			harness.AtMost(compact, harness.Time, 1.35, theDrain).BoundBy(boundByCPU),
+			harness.AtMost(compact, harness.Output, 1, excelizeW),
 		},
 	}
 }

@@ -89,8 +89,14 @@ func (c *counter) Write(p []byte) (int, error) {
 }
 
 func withDecant(ctx context.Context, conn *pgx.Conn, j job, w io.Writer) (int64, error) {
-	summary, err := decant.Export(ctx, w, j.Format, pgrows.Query(conn, j.SQL), nil)
-	return summary.Rows, err
+	return withOptions(nil)(ctx, conn, j, w)
+}
+
+func withOptions(opts *decant.ExportOptions) writer {
+	return func(ctx context.Context, conn *pgx.Conn, j job, w io.Writer) (int64, error) {
+		summary, err := decant.Export(ctx, w, j.Format, pgrows.Query(conn, j.SQL), opts)
+		return summary.Rows, err
+	}
 }
 
 func drain(ctx context.Context, conn *pgx.Conn, j job, _ io.Writer) (rows int64, err error) {

@@ -16,7 +16,12 @@ const (
 
 // sheetNames hands out the names of one workbook's sheets, which must differ
 // in more than case.
-type sheetNames struct{ taken map[string]bool }
+type sheetNames struct {
+	taken map[string]bool
+	// suffixes has how many numbers have been tried after each name, so that many
+	// names which are cut to the same one are not each tried from the start.
+	suffixes map[string]int
+}
 
 // claim returns the legal, unused name that is closest to wanted.
 func (n *sheetNames) claim(wanted string) string {
@@ -31,9 +36,13 @@ func (n *sheetNames) claim(wanted string) string {
 		limit -= continuationRoom
 	}
 
+	if n.taken == nil {
+		n.taken, n.suffixes = make(map[string]bool), make(map[string]int)
+	}
 	candidate := cutName(name, limit)
-	for i := 2; !n.take(&candidate); i++ {
-		suffix := "_" + strconv.Itoa(i)
+	for stem := foldName(candidate); !n.take(&candidate); {
+		n.suffixes[stem]++
+		suffix := "_" + strconv.Itoa(1+n.suffixes[stem])
 		candidate = cutName(name, limit-len(suffix)) + suffix
 	}
 	return candidate
@@ -57,9 +66,6 @@ func (n *sheetNames) take(name *string) bool {
 	key := foldName(*name)
 	if n.taken[key] || key == "history" { // Excel keeps that one for itself
 		return false
-	}
-	if n.taken == nil {
-		n.taken = make(map[string]bool)
 	}
 	n.taken[key] = true
 	return true

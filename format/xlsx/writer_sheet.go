@@ -169,7 +169,8 @@ func (w *Writer) endSheet(lastOfSet bool) error {
 	if sheet.hasTable {
 		tablePart = w.endTable(sheet)
 	}
-	b := append(w.out.B, "</sheetData>"...)
+	b := w.out.B
+	b = append(b, "</sheetData>"...)
 	if sheet.headerRow > 0 && !sheet.hasTable && !w.isAside { // a table has a filter of its own
 		sheet.filterEnd = w.rows
 		b = fmt.Appendf(b, `<autoFilter ref="A%d:%s%d"/>`, sheet.headerRow, sheet.lastColumn, sheet.filterEnd)
@@ -178,7 +179,8 @@ func (w *Writer) endSheet(lastOfSet bool) error {
 	if sheet.hasTable {
 		b = append(b, `<tableParts count="1"><tablePart r:id="rId1"/></tableParts>`...)
 	}
-	w.out.B = append(b, "</worksheet>"...)
+	b = append(b, "</worksheet>"...)
+	w.out.B = b
 	w.sheets = append(w.sheets, sheet)
 	if err := w.out.Flush(); err != nil || !sheet.hasTable {
 		return err

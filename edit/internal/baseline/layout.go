@@ -42,7 +42,7 @@ const (
 	HeadingPrefix = "decant_baseline"
 )
 
-// ActionDelete, in the action column, asks for a row to be deleted.
+// ActionDelete in the action column asks for a row to be deleted.
 const ActionDelete = "delete"
 
 const (
