@@ -32,10 +32,11 @@ func settingName(sql string) string {
 	if len(words) == 0 {
 		return ""
 	}
-	name := words[0]
-	for words = words[1:]; len(words) > 1 && words[0] == "."; words = words[2:] {
-		name += "." + words[1]
+	end := 1
+	for end+1 < len(words) && words[end] == "." {
+		end += 2
 	}
+	name := strings.Join(words[:end], "")
 	if name == "authorization" {
 		return "session_authorization"
 	}
