@@ -1,8 +1,11 @@
 package poolvet
 
 import (
+	"cmp"
 	"go/ast"
 	"go/types"
+	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/analysis/passes/ctrlflow"
@@ -10,21 +13,54 @@ import (
 )
 
 // Analyzer reports misuse of pooled objects. See the package comment for the
-// kinds of finding.
-var Analyzer = &analysis.Analyzer{
-	Name: "poolvet",
-	Doc: `report misuse of sync.Pool and of decant's pools
+// kinds of finding. Its flags -get, -put and -alias are the fields of [Options].
+var Analyzer = New(nil)
+
+// Options declare the functions that the analysis cannot see into, such as those
+// of an interface or of an allocator written in C.
+//
+// Each is named as "import/path.Func" or "import/path.Type.Method". To choose a
+// parameter other than the usual one, add its name: "import/path.Func:buf".
+type Options struct {
+	// Get has functions whose first result comes from a pool.
+	Get []string
+	// Put has functions that give their first argument back to a pool, or their
+	// receiver if they have no argument.
+	Put []string
+	// Alias has functions whose first result points into their receiver, or into
+	// their first argument if they have no receiver.
+	Alias []string
+}
+
+// New returns an analyzer like [Analyzer]. The options may be nil.
+func New(opts *Options) *analysis.Analyzer {
+	own := *cmp.Or(opts, &Options{})
+	a := &analysis.Analyzer{
+		Name: "poolvet",
+		Doc: `report misuse of sync.Pool and of decant's pools
 
 poolvet reports use after Put or Release, a second Put, a field that is put
 back and left set, an alias that outlives the Put, an object put back while a
-goroutine may hold it, a buffer that nobody resets, and a counted reference
-that is not released.
+goroutine may hold it, a buffer or a decoded struct that nobody resets, and a
+counted reference that is not released.
 
 A comment "//poolvet:ignore REASON" on a finding's line, or on the line above,
-silences it.`,
-	Requires:  []*analysis.Analyzer{ctrlflow.Analyzer},
-	FactTypes: []analysis.Fact{new(summary)},
-	Run:       run,
+silences it. "//poolvet:get", "//poolvet:put" and "//poolvet:alias" above a
+function say what it does, as the flags do for other people's functions.`,
+		Requires:  []*analysis.Analyzer{ctrlflow.Analyzer},
+		FactTypes: []analysis.Fact{new(summary)},
+		Run:       func(pass *analysis.Pass) (any, error) { return nil, run(pass, &own) },
+	}
+	listFlag := func(list *[]string, name, usage string) {
+		a.Flags.Func(name, usage+", as import/path.Func or import/path.Type.Method, with commas between", func(names string) error {
+			*list = slices.Concat(*list, strings.Split(names, ","))
+			return nil
+		})
+	}
+	listFlag(&own.Get, roleGet, "`functions` that return an object from a pool")
+	listFlag(&own.Put, rolePut, "`functions` that give an object back to a pool")
+	listFlag(&own.Alias, roleAlias, "`functions` whose result points into their receiver or first argument")
+	return a
 }
 
 // A checker is the analysis of one package.
@@ -33,32 +69,57 @@ type checker struct {
 	pkg      *ssa.Package
 	funcs    []*ssa.Function // declared functions and their literals, in source order
 	results  map[*ssa.Function]*result
-	reused   map[*types.Var]bool // fields whose memory stays with a pooled object
+	declared map[*types.Func]*summary // by the user
+	fields   map[*types.Var]fieldUse
 	resets   resetLedger
 	findings map[findingKey]analysis.Diagnostic
 }
 
-func run(pass *analysis.Pass) (any, error) {
+func run(pass *analysis.Pass, opts *Options) error {
 	c := &checker{
 		pass:     pass,
 		results:  map[*ssa.Function]*result{},
+		declared: map[*types.Func]*summary{},
 		findings: map[findingKey]analysis.Diagnostic{},
 	}
-	// The pass runs on every dependency, and few of them touch a pool. That
+	if err := c.readDeclarations(opts); err != nil {
+		return err
+	}
+	// The pass runs on every dependency, and few of them matter to a pool. That
 	// is why it builds SSA itself instead of requiring buildssa.
-	if !c.touchesPool() {
+	touchesPool := c.touchesPool()
+	if touchesPool || c.mayBeGivenPooledBytes() {
+		c.build()
+		c.fields = c.findFieldUses()
+		for _, fn := range c.funcs {
+			c.check(fn)
+		}
+		c.exportSummaries()
+		c.reportMissingResets()
+		c.reportStaleDecodings()
+	}
+	if !touchesPool {
 		exportAccessors(pass)
-		return nil, nil
 	}
-	c.build()
-	c.reused = reusedFields(c.funcs)
-	for _, fn := range c.funcs {
-		c.check(fn)
+	for fn, s := range c.declared {
+		pass.ExportObjectFact(fn, s)
 	}
-	c.exportSummaries()
-	c.reportMissingResets()
 	c.flush()
-	return nil, nil
+	return nil
+}
+
+// mayBeGivenPooledBytes reports whether the package exports a function that takes
+// a []byte. What the standard library does with one is known without looking.
+func (c *checker) mayBeGivenPooledBytes() bool {
+	if first, _, _ := strings.Cut(c.pass.Pkg.Path(), "/"); !strings.Contains(first, ".") && (c.pass.Module == nil || c.pass.Module.Path == "" || c.pass.Module.Path == "std") {
+		return false
+	}
+	for _, obj := range c.pass.TypesInfo.Defs {
+		if fn, ok := obj.(*types.Func); ok && fn.Exported() && takesBytes(fn.Signature()) {
+			return true
+		}
+	}
+	return false
 }
 
 // touchesPool reports whether the package mentions a function that takes an

@@ -28,14 +28,20 @@ var (
 )
 
 var inputs = map[string]string{
-	"use":     "use after Put",
-	"double":  "a second Put",
-	"alias":   "aliases that outlive a Put",
-	"handoff": "objects given to goroutines",
-	"reset":   "buffers that nobody resets",
-	"decant":  "misuse of decant's pools",
-	"ignore":  "what no directive silences",
-	"bufs":    "nothing in wrappers",
+	"use":      "use after Put",
+	"double":   "a second Put",
+	"alias":    "aliases that outlive a Put",
+	"handoff":  "objects given to goroutines",
+	"reset":    "buffers that nobody resets",
+	"decant":   "misuse of decant's pools",
+	"ignore":   "what no directive silences",
+	"fields":   "fields that are reused, replaced or lent",
+	"keep":     "callees and constructors that keep a slice",
+	"wrappers": "wrappers that put on some paths",
+	"closer":   "literals that Close runs",
+	"decode":   "decoding into pooled structs",
+	"declared": "functions that the user declares",
+	"bufs":     "nothing in wrappers",
 }
 
 // analyzeInputs loads and analyzes all inputs together, because most of the
@@ -56,7 +62,12 @@ func analyzeInputs() (*checker.Graph, error) {
 	if n := packages.PrintErrors(pkgs); n > 0 {
 		return nil, fmt.Errorf("%d errors in the inputs", n)
 	}
-	return checker.Analyze([]*analysis.Analyzer{poolvet.Analyzer}, pkgs, &checker.Options{SanityCheck: true})
+	const plain = "github.com/decant-db/decant/poolvet/testdata/plain"
+	analyzer := poolvet.New(&poolvet.Options{Put: []string{plain + ".Arena.Return:b"}})
+	if err := analyzer.Flags.Set("alias", plain+".Arena.Window"); err != nil {
+		return nil, err
+	}
+	return checker.Analyze([]*analysis.Analyzer{analyzer}, pkgs, &checker.Options{SanityCheck: true})
 }
 
 type expectation struct {

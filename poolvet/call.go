@@ -30,22 +30,32 @@ func (t *tracer) call(instr ssa.CallInstruction, s *state) []*state {
 			return t.rangeOverFunc(instr, body, s)
 		}
 	}
+	var states []*state
 	for _, p := range t.summaryOf(call).Puts {
-		if t.isPut(s, args[p.Param], p) {
-			t.putBack(instr, s, p)
-			return []*state{s}
-		}
-		if len(p.Path) == 0 && t.relation(s, args[p.Param]) == wrapper && p.Kind != kindClose {
+		switch {
+		case len(p.Path) == 0 && t.relation(s, args[p.Param]) == wrapper && p.Kind != kindClose:
 			return []*state{s} // a writer may go to its own pool after the buffer under it
+		case !t.isPut(s, args[p.Param], p):
+		case p.Guards == nil:
+			t.putBack(instr, s, p)
+			return append(states, s)
+		default:
+			if putting := s.clone(); t.assume(putting, instr, p.Guards, true) {
+				t.putBack(instr, putting, p)
+				states = append(states, putting)
+			}
+			if !t.assume(s, instr, p.Guards, false) {
+				return states
+			}
 		}
 	}
 	if s.born {
 		t.callFunc(instr, s)
 	}
 	for _, arg := range args {
-		t.expose(s, arg)
+		t.expose(instr, s, arg)
 	}
-	return []*state{s}
+	return append(states, s)
 }
 
 // literalOf returns the function literal that v is, unless it is already
@@ -79,7 +89,9 @@ func (t *tracer) enterLiteral(fn *ssa.Function, s *state, call *ssa.Call) []*sta
 	for _, e := range t.walk(fn, s) {
 		if call != nil {
 			for i, v := range e.ret.Results {
-				e.hold(t.result(call, i), t.relation(e.state, v))
+				if h := t.holder(e.state, v); h.relation != unrelated {
+					e.holders[t.result(call, i)] = holder{relation: h.relation, field: h.field}
+				}
 				maps.Copy(e.facts, t.carried(e.facts, t.result(call, i), v))
 			}
 		}
@@ -104,6 +116,9 @@ func (t *tracer) rangeOverFunc(instr ssa.CallInstruction, body *ssa.Function, s 
 
 func (t *tracer) callBuiltin(instr ssa.CallInstruction, s *state) {
 	name, args := builtinName(instr.Common()), instr.Common().Args
+	if name == "recover" && instr.Value() != nil {
+		s.facts[t.equals(t.register(instr.Value()), "nil")] = true // no path that is followed panics
+	}
 	if name == "len" || name == "cap" || len(args) == 0 {
 		return
 	}
@@ -127,7 +142,7 @@ func (t *tracer) callBuiltin(instr ssa.CallInstruction, s *state) {
 			s.contents = written
 		}
 		if h.relation == unrelated && t.relation(s, args[1]) == container {
-			h.relation = container
+			h = t.holder(s, args[1])
 		}
 	case "String", "StringData", "Slice", "SliceData", "Add": // package unsafe
 		h = h.part()
@@ -162,6 +177,7 @@ func (t *tracer) callFunc(instr ssa.CallInstruction, s *state) {
 	if len(args) > 0 && t.callWrapperMethod(instr, s, args) {
 		return
 	}
+	t.noteLending(call, s)
 	for i, arg := range args {
 		if h := t.holder(s, arg); h.relation != unrelated {
 			t.passArgument(instr, s, i, h)
@@ -187,12 +203,15 @@ func (t *tracer) putBack(instr ssa.CallInstruction, s *state, p put) {
 		s.spare--
 		return
 	case s.put != nil:
-		if p.Kind != kindClose {
+		if p.Kind != kindClose && (p.Kind != kindMaybe || s.putKind != kindMaybe) {
 			t.reportDoublePut(instr, s)
 		}
 		return
 	case s.handoff != nil && (s.handed == self || !s.retained):
 		t.reportHandoff(instr, s)
+	}
+	for _, field := range p.Detaches {
+		t.detach(s, field)
 	}
 	s.put, s.putKind, s.tooBig = instr, p.Kind, false
 	s.endHandoff()
@@ -254,6 +273,11 @@ func (t *tracer) passArgument(instr ssa.CallInstruction, s *state, i int, h hold
 	e := t.effectOf(call, i)
 	if h.relation == self {
 		t.noteContents(instr, s, i, e)
+		t.noteDecoding(instr, i)
+		h.field = e.Field
+		for _, field := range e.Detaches {
+			t.detach(s, field)
+		}
 		s.kept = s.kept || e.Keeps
 		if e.Keeps && s.spare > 0 {
 			s.spare--
@@ -263,7 +287,10 @@ func (t *tracer) passArgument(instr ssa.CallInstruction, s *state, i int, h hold
 	if e.Shares {
 		t.handOff(instr, s, arg)
 	}
-	if result := instr.Value(); result != nil && e.Result != unrelated {
+	if e.Stores != nil && (isSlice(arg.Type()) || isBasic(arg.Type(), types.String)) {
+		t.keep(instr, s, h, e.Stores)
+	}
+	if result := instr.Value(); result != nil && e.Result != unrelated && !s.facts[t.isLent(h.field)] {
 		s.holders[t.result(result, 0)] = holder{relation: min(e.Result, h.relation), field: h.field}
 	}
 }
@@ -274,7 +301,7 @@ func isDropped(instr ssa.CallInstruction) bool {
 }
 
 // expose accounts for a callee's power to change what arg points to.
-func (t *tracer) expose(s *state, arg ssa.Value) {
+func (t *tracer) expose(instr ssa.CallInstruction, s *state, arg ssa.Value) {
 	name := t.name(arg)
 	if closure, ok := name.value.(*ssa.MakeClosure); ok {
 		for _, binding := range closure.Bindings {
@@ -289,7 +316,7 @@ func (t *tracer) expose(s *state, arg ssa.Value) {
 	}
 	for p, h := range s.holders {
 		switch {
-		case !p.isCell() || !p.below(name) || isBox(name.value):
+		case !p.isCell() || !p.below(name) || isBox(name.value) || h.stored == instr:
 		case h.relation == self && s.put == nil:
 			h.unsure = true
 			s.holders[p] = h

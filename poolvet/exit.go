@@ -2,7 +2,6 @@ package poolvet
 
 import (
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ssa"
 )
@@ -38,6 +37,7 @@ func (t *tracer) checkExit(e exit) {
 		switch {
 		case h.relation == self && h.stored == nil:
 			t.checkFieldLeftSet(e.state, cell)
+			t.checkCloserLiteral(e.state, cell)
 		case h.relation == self && t.putReads(e.state, cell):
 			// The function fills the field before it puts it, each time.
 		case h.stored != nil:
@@ -63,40 +63,6 @@ func (t *tracer) putReads(s *state, cell *place) bool {
 	})
 }
 
-// checkFieldLeftSet reports a method that puts back the field at cell, if
-// anybody can call it again and nothing makes it skip the Put then. An
-// unexported method is judged where it is called.
-func (t *tracer) checkFieldLeftSet(s *state, cell *place) {
-	obj := t.fn.Object()
-	if t.fn.Signature.Recv() == nil || cell.root() != t.fn.Params[0] ||
-		!obj.Exported() && !strings.EqualFold(obj.Name(), "close") || t.runsOnce() {
-		return
-	}
-	t.report("field-left-set", s.put,
-		"%s leaves the field set, so a second call of %s (%s) gives the object back again: clear the field, and skip this when it is clear",
-		t.callText(s.put), obj.Name(), t.lineAt(t.fn.Pos()))
-}
-
-// runsOnce reports whether the method tests some state of its receiver that
-// it may also change, such as a closed flag or a count.
-func (t *tracer) runsOnce() bool {
-	recv := t.register(t.fn.Params[0])
-	changes := func(v ssa.Value) bool {
-		if addr := loadedFrom(v); addr != nil {
-			return t.cell(addr).below(recv) && len(t.stores[t.cell(addr)]) > 0
-		}
-		call, ok := v.(*ssa.Call)
-		return ok && !isSize(call) && !isError(call.Type()) && call.Call.Signature().Results().Len() == 1 &&
-			slices.ContainsFunc(call.Call.Args, func(arg ssa.Value) bool { return t.name(arg).dependsOn(recv) })
-	}
-	for test := range instructions[*ssa.If](t.fn) {
-		if computedFrom(test.Cond, changes) {
-			return true
-		}
-	}
-	return false
-}
-
 // summarizeGet records if the function returns an object that it got.
 func (t *tracer) summarizeGet(sum *summary, exits []exit) {
 	if call, ok := t.origin.at.(*ssa.Call); !ok || t.summaryOf(call.Common()).Get == nil {
@@ -108,7 +74,7 @@ func (t *tracer) summarizeGet(sum *summary, exits []exit) {
 			continue
 		}
 		if sum.Get == nil {
-			sum.Get = &get{Result: i, Pool: t.source.Pool, Counted: t.source.Counted}
+			sum.Get = &get{Result: i, Pool: t.source.Pool, Counted: t.source.Counted, Lent: fieldsWhere(t.isLent, []exit{e})}
 		}
 		if e.kept {
 			sum.Get.Counted = false // the caller may only be borrowing it
@@ -119,52 +85,31 @@ func (t *tracer) summarizeGet(sum *summary, exits []exit) {
 	}
 }
 
-// summarizePut records if the function puts back a parameter, or a field of
-// one, on every path but those that drop it for its size.
-func (t *tracer) summarizePut(sum *summary, exits []exit) {
-	root, _ := t.origin.place.root().(*ssa.Parameter)
-	path, fixed := t.origin.place.path()
-	p := put{Param: slices.Index(t.fn.Params, root), Path: path}
-	if p.Param < 0 || !fixed {
-		return
-	}
-	puts := false
-	for _, e := range exits {
-		switch {
-		case e.put == nil && e.tooBig:
-		case e.put == nil, len(path) > 0 && e.holders[t.origin.place].relation != self:
-			return
-		default:
-			puts, p.Kind, p.Pool = true, e.putKind, max(p.Pool, e.putPool)
-		}
-	}
-	if puts {
-		sum.Puts = append(sum.Puts, p)
-	}
-}
-
 // summarizeEffect returns what the function does with the object. Where paths
 // differ, it chooses what leads to fewer findings in callers.
 func (t *tracer) summarizeEffect(exits []exit) effect {
 	var sum effect
-	results := map[*ssa.Return]relation{} // what each return gives on all of its paths
+	results := map[*ssa.Return]holder{} // what each return gives on all of its paths
 	for _, e := range exits {
 		sum.Keeps = sum.Keeps || e.kept || e.put != nil || t.returned(e) == self || t.returned(e) == container
 		sum.Appends = sum.Appends || e.appended
 		sum.Leaves = max(sum.Leaves, e.contents)
 		if len(e.ret.Results) > 0 {
-			r := t.relation(e.state, e.ret.Results[0])
-			if earlier, ok := results[e.ret]; !ok || r < earlier {
-				results[e.ret] = r
+			h := t.holder(e.state, e.ret.Results[0])
+			if earlier, ok := results[e.ret]; !ok || h.relation < earlier.relation {
+				results[e.ret] = h
 			}
 		}
 	}
 	// A function that puts the object returns it or a replacement, as when a buffer grows.
 	if !slices.ContainsFunc(exits, func(e exit) bool { return e.put != nil }) {
-		for _, r := range results {
-			sum.Result = max(sum.Result, r)
+		for _, e := range exits {
+			if h := results[e.ret]; h.relation > sum.Result {
+				sum.Result, sum.Field = h.relation, h.field
+			}
 		}
 	}
+	sum.Detaches, sum.Stores = fieldsWhere(t.isDetached, exits), t.summarizeStorage(exits)
 	sum.Shares = len(exits) > 0 && !slices.ContainsFunc(exits, func(e exit) bool { return e.handoff == nil })
 	return sum
 }

@@ -14,7 +14,7 @@ import (
 func (t *tracer) handOff(instr ssa.Instruction, s *state, values ...ssa.Value) {
 	r := unrelated
 	for _, v := range values {
-		r = max(r, t.relation(s, v), t.contained(s, v))
+		r = max(r, t.relation(s, v), t.contained(s, v).relation)
 	}
 	switch {
 	case r == unrelated:

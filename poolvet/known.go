@@ -171,7 +171,8 @@ func startsGoroutine(fn *types.Func) bool {
 // storesLastArgument reports whether fn keeps its last argument in its receiver.
 func storesLastArgument(fn *types.Func) bool {
 	switch qualifiedName(fn) {
-	case "sync.Map.Store", "sync.Map.LoadOrStore", "sync.Map.Swap", "sync/atomic.Value.Store":
+	case "sync.Map.Store", "sync.Map.LoadOrStore", "sync.Map.Swap", "sync/atomic.Value.Store",
+		"container/list.List.PushBack", "container/list.List.PushFront":
 		return true
 	}
 	return false

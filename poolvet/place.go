@@ -24,6 +24,8 @@ type placeKey struct {
 	index  *place // of a "[]" step
 }
 
+func fieldStep(index int) string { return "." + strconv.Itoa(index) }
+
 // isCell reports whether p is in memory.
 func (p *place) isCell() bool { return p.step == "*" }
 
@@ -186,7 +188,7 @@ func (ps *places) spell(v ssa.Value) *place {
 	case *ssa.Const:
 		return ps.constant(v)
 	case *ssa.FieldAddr:
-		return ps.follow(ps.name(v.X), "."+strconv.Itoa(v.Field))
+		return ps.follow(ps.name(v.X), fieldStep(v.Field))
 	case *ssa.IndexAddr:
 		return ps.intern(placeKey{parent: ps.name(v.X), step: "[]", index: ps.name(v.Index)})
 	case *ssa.Slice:

@@ -12,11 +12,13 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
-	"golang.org/x/tools/go/ast/astutil"
 	"golang.org/x/tools/go/ssa"
 )
 
-const ignoreDirective = "//poolvet:ignore"
+const (
+	directivePrefix = "//poolvet:"
+	ignoreDirective = directivePrefix + "ignore"
+)
 
 // subject names, in a finding, a value with the relation r.
 func (r relation) subject() string {
@@ -65,6 +67,7 @@ func (t *tracer) reportDoublePut(instr ssa.CallInstruction, s *state) {
 	default:
 		t.report("double-put", instr, "%s gives the object back a second time, after %s: keep only one of them on each path",
 			t.callText(instr), t.describe(s.put))
+		t.suggest("double-put", instr, t.removeCall(s.put, instr))
 	}
 }
 
@@ -86,6 +89,9 @@ func (t *tracer) reportReturn(e exit, r relation) {
 	if e.firstFinding() {
 		t.report("alias", e.ret, "%s is returned, and outlives %s: return a copy, or let the caller give the object back",
 			r.subject(), t.describe(e.put))
+		if r == alias {
+			t.suggest("alias", e.ret, t.copyResult(e))
+		}
 	}
 }
 
@@ -93,6 +99,9 @@ func (t *tracer) reportStore(store ssa.Instruction, s *state, r relation) {
 	if s.firstFinding() {
 		t.report("alias", store, "%s is stored, and outlives %s: store a copy, or clear it before the object goes back",
 			r.subject(), t.describe(s.put))
+		if r == alias {
+			t.suggest("alias", store, t.copyStored(store))
+		}
 	}
 }
 
@@ -181,15 +190,9 @@ func (c *checker) describe(call ssa.CallInstruction) string {
 // callText returns the source text of call.
 func (c *checker) callText(call ssa.CallInstruction) string {
 	paren := call.Common().Pos()
-	for _, file := range c.pass.Files {
-		if paren < file.FileStart || paren >= file.FileEnd {
-			continue
-		}
-		path, _ := astutil.PathEnclosingInterval(file, paren, paren)
-		for _, node := range path {
-			if expr, ok := node.(*ast.CallExpr); ok && expr.Lparen == paren {
-				return types.ExprString(expr)
-			}
+	for _, node := range c.syntaxAt(paren) {
+		if expr, ok := node.(*ast.CallExpr); ok && expr.Lparen == paren {
+			return types.ExprString(expr)
 		}
 	}
 	return "the call"

@@ -19,8 +19,9 @@ const (
 // A resetLedger collects the two halves of a missing reset, which are often in
 // different functions. It takes both, for one pool, to make a finding.
 type resetLedger struct {
-	writes []staleWrite
-	puts   map[string]ssa.CallInstruction // by pool: the first Put of a buffer with contents
+	writes    []staleWrite
+	decodings []decoding
+	puts      map[string]ssa.CallInstruction // by pool: the first Put of a buffer with contents
 }
 
 // A staleWrite adds to a buffer that has not been reset since its Get.
@@ -105,6 +106,7 @@ func (c *checker) reportMissingResets() {
 			c.report("no-reset", w.get,
 				"this buffer is reset neither before the write at %s nor before %s, so it starts with its last user's data: reset it after Get",
 				c.line(w.write), c.describe(put))
+			c.suggest("no-reset", w.get, c.resetAfter(w.get))
 		}
 	}
 }

@@ -177,6 +177,10 @@ func returnsSlice(sig *types.Signature) bool {
 	return sig.Results().Len() > 0 && isSlice(sig.Results().At(0).Type())
 }
 
+func returnsString(sig *types.Signature) bool {
+	return sig.Results().Len() > 0 && isBasic(sig.Results().At(0).Type(), types.String)
+}
+
 func method(t types.Type, name string) *types.Func {
 	obj, _, _ := types.LookupFieldOrMethod(t, true, nil, name)
 	fn, _ := obj.(*types.Func)

@@ -22,28 +22,30 @@ const (
 // A holder is a place's tie to the traced object.
 type holder struct {
 	relation relation
-	field    *place          // the object's cell that an alias was loaded from
+	field    string          // the object's field that an alias comes from, if that is known
 	stored   ssa.Instruction // what put it in this cell
+	read     bool            // the function has read this cell since
 	unsure   bool            // a call may have changed this cell since
 }
 
 // A status is what has happened to the traced object on one path.
 type status struct {
-	born     bool
-	put      ssa.CallInstruction // gave it back
-	putKind  putKind
-	putPool  string          // the sync.Pool that it went back to without a reset
-	handoff  ssa.Instruction // gave it to another goroutine, with no wait since
-	handed   relation        // what handoff gave
-	escape   ssa.Instruction // stored it in a map that outlives the function
-	escaped  relation        // what escape stored
-	contents contents
-	appended bool  // it was written to while it held old contents
-	kept     bool  // something else may have become its owner
-	retained bool  // it has another owner, which keeps its aliases valid
-	spare    uint8 // Retains whose result was dropped, and that are still to be given away
-	tooBig   bool  // the last branch tested a size, as a Put wrapper does to drop an object
-	reported bool
+	born      bool
+	put       ssa.CallInstruction // gave it back
+	putKind   putKind
+	putPool   string          // the sync.Pool that it went back to without a reset
+	handoff   ssa.Instruction // gave it to another goroutine, with no wait since
+	handed    relation        // what handoff gave
+	escape    ssa.Instruction // stored it in a map that outlives the function
+	escaped   relation        // what escape stored
+	escapedTo *place          // that map, or nil if a callee stored it in a global
+	contents  contents
+	appended  bool  // it was written to while it held old contents
+	kept      bool  // something else may have become its owner
+	retained  bool  // it has another owner, which keeps its aliases valid
+	spare     uint8 // Retains whose result was dropped, and that are still to be given away
+	tooBig    bool  // the last branch tested a size, as a Put wrapper does to drop an object
+	reported  bool
 }
 
 // A state is everything known on one path.

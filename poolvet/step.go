@@ -73,6 +73,9 @@ func (t *tracer) execute(instr ssa.Instruction, s *state) []*state {
 	case *ssa.MapUpdate:
 		t.use(instr, s, instr.Map)
 		t.insert(instr, s, instr.Map, instr.Value)
+		if isBasic(instr.Key.Type(), types.String) {
+			t.insert(instr, s, instr.Map, instr.Key)
+		}
 	case *ssa.Alloc:
 		t.declare(instr, s)
 	case *ssa.Lookup:
@@ -133,7 +136,10 @@ func (t *tracer) derive(v ssa.Value, s *state) {
 			s.contents = clean
 		}
 	case *ssa.FieldAddr:
-		h = t.holder(s, v.X).inside()
+		if h = t.holder(s, v.X); h.relation == self {
+			h.field = fieldOf(v).Name()
+		}
+		h = h.inside()
 	case *ssa.IndexAddr:
 		h = t.holder(s, v.X).inside()
 	case *ssa.SliceToArrayPointer:
@@ -182,22 +188,41 @@ func (t *tracer) load(load *ssa.UnOp, s *state) {
 	}
 	t.use(load, s, load.X)
 	if h, ok := s.holders[cell]; ok {
-		h.unsure = false
+		h.unsure, h.read = false, h.relation >= alias
 		s.holders[cell] = h
 		s.holders[register] = holder{relation: h.relation, field: h.field}
 		return
 	}
-	switch from := t.relation(s, load.X); {
-	case from >= alias && t.staysWithObject(load, from):
-		s.holders[register] = holder{relation: alias, field: cell}
-	case from == container && (underlyingIs[*types.Struct](load.Type()) || underlyingIs[*types.Array](load.Type())):
-		s.hold(register, container)
+	switch from := t.holder(s, load.X); {
+	case from.relation >= alias && t.staysWithObject(s, load, from):
+		s.holders[register] = holder{relation: alias, field: from.field}
+	case from.relation != container:
+	case underlyingIs[*types.Struct](load.Type()) || underlyingIs[*types.Array](load.Type()):
+		s.holders[register] = holder{relation: container, field: from.field}
+	case isSlice(load.Type()) || isBasic(load.Type(), types.String):
+		// In *(*string)(unsafe.Pointer(&b)), the string is b's memory.
+		if addr := beforeCasts(load.X); addr != load.X {
+			if h := t.contained(s, addr); h.relation >= alias {
+				s.holders[register] = holder{relation: alias, field: h.field}
+			}
+		}
+	}
+}
+
+// beforeCasts returns a pointer as it was before any unsafe conversions.
+func beforeCasts(v ssa.Value) ssa.Value {
+	for {
+		cast, ok := v.(*ssa.Convert)
+		if !ok {
+			return v
+		}
+		v = cast.X
 	}
 }
 
 func (t *tracer) store(store *ssa.Store, s *state) {
 	addr, cell := t.name(store.Addr), t.cell(store.Addr)
-	value, target := t.holder(s, store.Val), t.relation(s, store.Addr)
+	value, target := t.holder(s, store.Val), t.holder(s, store.Addr)
 	t.use(store, s, store.Addr)
 	if !cell.isVariable() && value.relation > container && s.invalid(value.relation) {
 		t.reportUse(store, s, value.relation)
@@ -206,7 +231,7 @@ func (t *tracer) store(store *ssa.Store, s *state) {
 	s.forget(func(p *place) bool { return p.below(addr) })
 	maps.Copy(s.facts, known)
 
-	if target >= alias {
+	if target.relation >= alias {
 		t.storeInside(store, s, value.relation, target)
 		return
 	}
@@ -220,24 +245,14 @@ func (t *tracer) store(store *ssa.Store, s *state) {
 }
 
 // storeInside applies a store to the object's own memory.
-func (t *tracer) storeInside(store *ssa.Store, s *state, value, target relation) {
+func (t *tracer) storeInside(store *ssa.Store, s *state, value relation, target holder) {
 	s.contents = clean
-	if target == self && value == alias && isSlice(store.Val.Type()) && !isEmptied(store.Val) {
+	if target.relation == self && value == alias && isSlice(store.Val.Type()) && !isEmptied(store.Val) {
 		s.contents = written
 	}
-	if value != unrelated {
-		return
+	if value == unrelated {
+		t.replaceField(store, s, target)
 	}
-	// After "out := x.buf; x.buf = nil", out no longer belongs to the object.
-	typ, cell := store.Val.Type(), t.cell(store.Addr)
-	whole := target == self && underlyingIs[*types.Struct](typ)
-	s.drop(func(p *place, h holder) bool {
-		switch p.value.(type) {
-		case *ssa.FieldAddr, *ssa.IndexAddr:
-			return false
-		}
-		return h.relation < self && (whole || h.field == cell || h.field == nil && isSlice(typ))
-	})
 }
 
 // insert applies the storing of v in a collection whose elements are not told apart.
@@ -249,14 +264,14 @@ func (t *tracer) insert(instr ssa.Instruction, s *state, collection, v ssa.Value
 	t.use(instr, s, v)
 	s.kept = true
 	if outlives(t.name(collection), t.fn) {
-		s.escape, s.escaped = instr, r
+		s.escape, s.escaped, s.escapedTo = instr, r, t.name(collection)
 	} else {
 		s.hold(t.register(collection), container)
 	}
 }
 
 // endEscape records a deletion, which is taken to undo the last insert.
-func (s *state) endEscape() { s.escape, s.escaped = nil, unrelated }
+func (s *state) endEscape() { s.escape, s.escaped, s.escapedTo = nil, unrelated, nil }
 
 func (t *tracer) pushDefer(d *ssa.Defer, s *state) {
 	switch {

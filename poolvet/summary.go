@@ -1,6 +1,7 @@
 package poolvet
 
 import (
+	"cmp"
 	"go/types"
 	"slices"
 
@@ -21,16 +22,19 @@ func (*summary) AFact() {}
 // A get says that a function returns an object from a pool.
 type get struct {
 	Result  int
-	Pool    string // identifies the sync.Pool, if the object may still hold old contents
-	Counted bool   // the caller must release it
+	Pool    string   // identifies the sync.Pool, if the object may still hold old contents
+	Counted bool     // the caller must release it
+	Lent    []string // its fields that have been given the caller's memory
 }
 
 // A put says that a function gives an object back to its pool.
 type put struct {
-	Param int
-	Path  []string // the steps from the parameter to the object, if it is in a field
-	Pool  string   // identifies the sync.Pool, if the object goes back without a reset
-	Kind  putKind
+	Param    int
+	Path     []string // the steps from the parameter to the object, if it is in a field
+	Pool     string   // identifies the sync.Pool, if the object goes back without a reset
+	Kind     putKind
+	Guards   []guard  // what tells whether it puts, if it does not always
+	Detaches []string // the fields whose memory it takes out of the object first
 }
 
 type putKind uint8
@@ -39,16 +43,20 @@ const (
 	kindPut     putKind = iota
 	kindRelease         // gives up one counted reference
 	kindClose           // may be repeated
+	kindMaybe           // puts on some paths, and the caller cannot tell which
 	kindEmpty           // gives back the object's memory; the object stays usable
 )
 
 // An effect is what a function does with an object that it is passed.
 type effect struct {
-	Result  relation // how the first result relates to the object
-	Keeps   bool     // it may store or release the object
-	Shares  bool     // it gives the object to a goroutine or channel and does not wait
-	Appends bool     // it adds to the contents without resetting them first
-	Leaves  contents // what the object holds afterwards
+	Result   relation // how the first result relates to the object
+	Field    string   // the object's field that the result comes from, if that is known
+	Detaches []string // the fields whose memory it takes out of the object
+	Stores   *storage // where it may leave the object, or nil
+	Keeps    bool     // it may store or release the object
+	Shares   bool     // it gives the object to a goroutine or channel and does not wait
+	Appends  bool     // it adds to the contents without resetting them first
+	Leaves   contents // what the object holds afterwards
 }
 
 // A result is what is known so far about a function of this package.
@@ -78,6 +86,7 @@ func (c *checker) check(fn *ssa.Function) *result {
 			c.trace(fn, r, o)
 		}
 	}
+	c.summarizeFree(fn, &r.summary)
 	return r
 }
 
@@ -139,11 +148,11 @@ func (c *checker) summaryOf(call *ssa.CallCommon) *summary {
 	return &summary{}
 }
 
-// declaredSummary returns the summary of a pool's own function or of a
-// function of another package, or nil.
+// declaredSummary returns the summary of a pool's own function, of one that the
+// user has declared, or of one of another package. It returns nil for any other.
 func (c *checker) declaredSummary(fn *types.Func) *summary {
 	fn = fn.Origin()
-	if s := knownSummary(fn); s != nil {
+	if s := cmp.Or(c.declared[fn], knownSummary(fn)); s != nil {
 		return s
 	}
 	if s := new(summary); fn.Pkg() != c.pass.Pkg && c.pass.ImportObjectFact(fn, s) {
@@ -161,7 +170,7 @@ func (c *checker) effectOf(call *ssa.CallCommon, i int) effect {
 	if e, ok := knownEffect(obj, i); ok {
 		return e
 	}
-	if fn := c.local(call); fn != nil {
+	if fn := c.local(call); fn != nil && c.declared[obj] == nil {
 		return c.paramEffect(fn, i)
 	}
 	if s := c.declaredSummary(obj); s != nil && i < len(s.Effects) {
@@ -179,7 +188,7 @@ func (c *checker) exportSummaries() {
 		}
 		r := c.check(fn)
 		takesCounted := slices.ContainsFunc(fn.Params, func(p *ssa.Parameter) bool { return isCounted(p.Type()) })
-		if r.Get == nil && len(r.Puts) == 0 && !takesCounted && !returnsSlice(fn.Signature) {
+		if r.Get == nil && len(r.Puts) == 0 && !takesCounted && !returnsSlice(fn.Signature) && !takesBytes(fn.Signature) && !returnsString(fn.Signature) {
 			continue
 		}
 		for i, param := range fn.Params {

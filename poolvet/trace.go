@@ -67,6 +67,9 @@ func (c *checker) trace(fn *ssa.Function, r *result, o origin) effect {
 func (t *tracer) bear(s *state) {
 	s.born = true
 	s.hold(t.origin.place, self)
+	for _, field := range t.source.Lent {
+		s.facts[t.isLent(field)] = true
+	}
 	if known, ok := t.received(); ok {
 		t.source.Counted = true
 		maps.Copy(s.facts, known)
@@ -256,31 +259,39 @@ func (t *tracer) holder(s *state, v ssa.Value) holder {
 	if h, ok := s.holders[t.register(v)]; ok {
 		return h
 	}
-	if t.contained(s, v) != unrelated {
-		return holder{relation: container}
+	if h := t.contained(s, v); h.relation != unrelated {
+		return holder{relation: container, field: h.field}
 	}
 	return holder{}
 }
 
 func (t *tracer) relation(s *state, v ssa.Value) relation { return t.holder(s, v).relation }
 
-// contained returns the closest relation among the holders that are now inside
-// v, if v is a closure or points to a local variable or a literal.
-func (t *tracer) contained(s *state, v ssa.Value) relation {
-	r, name := unrelated, t.name(v)
-	switch made := name.value.(type) {
-	case *ssa.MakeClosure:
-		for _, b := range made.Bindings {
-			r = max(r, s.holders[t.register(b)].relation, t.contained(s, b))
+// contained returns the closest of the holders that are now inside v, if v is a
+// closure, or points to a local variable, a literal or what a call has made.
+func (t *tracer) contained(s *state, v ssa.Value) (closest holder) {
+	consider := func(h holder) {
+		if h.relation > closest.relation || h.relation == closest.relation && h.field < closest.field {
+			closest = h
 		}
-	case *ssa.Alloc:
+	}
+	name := t.name(v)
+	if closure, ok := name.value.(*ssa.MakeClosure); ok {
+		for _, b := range closure.Bindings {
+			consider(s.holders[t.register(b)])
+			consider(t.contained(s, b))
+		}
+		return closest
+	}
+	_, local := name.value.(*ssa.Alloc)
+	if local || !name.isCell() && !outlives(name, t.fn) && underlyingIs[*types.Pointer](unconverted(v).Type()) {
 		for p, h := range s.holders {
-			if p.below(name) {
-				r = max(r, h.relation)
+			if p.below(name) && (local || h.stored != nil) {
+				consider(h)
 			}
 		}
 	}
-	return r
+	return closest
 }
 
 // position returns where instr is in the source, or the nearest place after
