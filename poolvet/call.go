@@ -257,6 +257,9 @@ func (t *tracer) passArgument(instr ssa.CallInstruction, s *state, i int, h hold
 		s.kept = true
 		return
 	}
+	if isUnlock(call) {
+		return // the object's next user waits for it
+	}
 	t.use(instr, s, arg)
 	if i == 0 && h.relation == alias && isCountDown(call) && !isDropped(instr) {
 		clear(s.holders) // it counts its own owners, and the count is not followed

@@ -23,7 +23,7 @@ func (t *tracer) checkExit(e exit) {
 		}
 		return
 	}
-	if e.invalid(returned) {
+	if e.invalid(returned) && !t.fails(e) {
 		t.reportReturn(e, returned)
 	}
 	if e.invalid(e.escaped) {
@@ -53,6 +53,23 @@ func (t *tracer) returned(e exit) relation {
 		r = max(r, t.relation(e.state, v))
 	}
 	return r
+}
+
+// fails reports whether the path returns an error, so that its caller will not
+// look at the other results.
+func (t *tracer) fails(e exit) bool {
+	last := len(e.ret.Results) - 1
+	if last < 1 || !isError(e.ret.Results[last].Type()) {
+		return false
+	}
+	isNil, known := t.compares(e, e.ret.Results[last], "nil")
+	return known && !isNil
+}
+
+// compares returns whether v equals a constant at an exit, if that is known.
+func (t *tracer) compares(e exit, v ssa.Value, constant string) (equal, known bool) {
+	copied := t.follow(t.origin.place, "copy")
+	return t.carried(e.facts, copied, v).lookup(t.equals(copied, constant))
 }
 
 // putReads reports whether the Put took its argument from cell.

@@ -158,6 +158,12 @@ func isCountDown(call *ssa.CallCommon) bool {
 	return ok && delta.Int64() < 0
 }
 
+// isUnlock reports whether call unlocks a mutex.
+func isUnlock(call *ssa.CallCommon) bool {
+	fn := callee(call)
+	return fn != nil && fn.Pkg() != nil && fn.Pkg().Path() == "sync" && strings.HasSuffix(fn.Name(), "Unlock")
+}
+
 // startsGoroutine reports whether fn runs its function argument concurrently.
 func startsGoroutine(fn *types.Func) bool {
 	switch qualifiedName(fn) {

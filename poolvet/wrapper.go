@@ -77,8 +77,7 @@ func (t *tracer) findGuards(putting, others []exit) (guards []guard) {
 				} else {
 					v = t.fn.Params[g.Index]
 				}
-				copied := t.follow(t.origin.place, "guard")
-				equal, known := t.carried(e.facts, copied, v).lookup(t.equals(copied, g.Constant))
+				equal, known := t.compares(e, v, g.Constant)
 				return !known || equal != want
 			})
 		}

@@ -57,13 +57,21 @@ func ordersTemplate(formula string) (*xlsx.Template, error) {
 	const sheet = "Sheet1"
 	book := excelize.NewFile()
 	defer book.Close()
-	money, err := book.NewStyle(&excelize.Style{NumFmt: 2})
-	err = errors.Join(err,
-		book.SetSheetRow(sheet, "A1", &orderColumns),
-		book.SetCellStyle(sheet, "G2", "G2", money),
-		book.AddTable(sheet, &excelize.Table{Name: "Orders", Range: "A1:J2"}),
-		book.SetCellFormula(sheet, "L1", formula),
-		book.AddChart(sheet, "L3", &excelize.Chart{Type: excelize.Line, Series: []excelize.ChartSeries{{Values: sheet + "!$G$2:$G$2"}}}),
+	chartErr := book.AddChart(sheet, "L3", &excelize.Chart{Type: excelize.Line, Series: []excelize.ChartSeries{{Values: sheet + "!$G$2:$G$2"}}})
+	money, styleErr := book.NewStyle(&excelize.Style{NumFmt: 2})
+	rows, err := book.NewStreamWriter(sheet) // for its inline strings, which the digest reads
+	if err := errors.Join(chartErr, styleErr, err); err != nil {
+		return nil, err
+	}
+	var header []any
+	for _, name := range orderColumns {
+		header = append(header, name)
+	}
+	err = errors.Join(
+		rows.SetRow("A1", append(header, nil, excelize.Cell{Formula: formula})),
+		rows.SetRow("G2", []any{excelize.Cell{StyleID: money, Value: 1}}),
+		rows.AddTable(&excelize.Table{Name: "Orders", Range: "A1:J2"}),
+		rows.Flush(),
 	)
 	file, writeErr := book.WriteToBuffer()
 	if err := errors.Join(err, writeErr); err != nil {

@@ -113,3 +113,19 @@ func onlyWritten(value []byte) byte {
 	putValue(value)
 	return value[0]
 }
+
+func returnedWithAnError(r io.Reader) (b *bytes.Buffer, err error) {
+	b = bufs.Get()
+	if _, err = b.ReadFrom(r); err != nil {
+		bufs.Put(b)
+	}
+	return b, err
+}
+
+type stream struct{ mu sync.Mutex }
+
+func (s *stream) unlockedAfterThePut() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	pool.Put(s)
+}
