@@ -18,6 +18,12 @@
 // one result set each. Its [SnapshotOptions] take a function that runs first in the
 // transaction, such as one that says who the tenant is, and a time zone.
 //
+// # Several connections
+//
+// With SnapshotOptions.Jobs, the connections of a pool share one snapshot, and a
+// large table is split among them. [Share] gives each statement of such a
+// snapshot as a Source of its own, so that many tables can be read at once.
+//
 // # Rows as structs
 //
 // [Collect] returns ordinary structs that are safe to keep, and [Stream]

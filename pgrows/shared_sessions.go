@@ -17,7 +17,8 @@ import (
 // waits for the first connection, a deadlock that the server cannot see.
 const joinTimeout = 3 * time.Second
 
-// keepIdle lets a connection wait in its transaction while the others work.
+// keepIdle lets a connection wait in its transaction, for the others or for the
+// next Reader.
 const keepIdle = "SET LOCAL idle_in_transaction_session_timeout=0"
 
 var (
@@ -62,8 +63,8 @@ func (s *SharedSnapshot) lead(src *source, jobs int) (id string, err error) {
 		return "", err
 	}
 	s.plans = wholePlans(first.waiting)
-	if jobs == 1 {
-		return "", nil
+	if err := first.session.Exec(keepIdle); err != nil || jobs == 1 {
+		return "", err
 	}
 
 	// A savepoint cannot guard this, as no snapshot is exported inside one.
@@ -71,9 +72,6 @@ func (s *SharedSnapshot) lead(src *source, jobs int) (id string, err error) {
 		if first.session.Err() == nil && first.session.Close() == nil {
 			err = fmt.Errorf("%w: %w", errNoExport, err)
 		}
-		return "", err
-	}
-	if err := first.session.Exec(keepIdle); err != nil {
 		return "", err
 	}
 	return id, s.split(first.session, jobs)

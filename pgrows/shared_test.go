@@ -417,3 +417,14 @@ func TestJobsDoNotAllocateForEachRow(t *testing.T) {
 		pooltest.FlatAllocs(t, 500, export("big"), export("dense"))
 	}
 }
+
+func TestJobsWorkOnAStandby(t *testing.T) {
+	t.Parallel()
+	primary := pgtest.NewServer(t, nil)
+	execSQL(t, pgtest.ConnectTo(t, primary.URL()), bigTable)
+	pool, log := poolOfFour(t, primary.Standby().URL())
+	var notices []string
+	if got := exportText(t, decant.JSONL, inJobs(pool, "big", &notices), nil); strings.Count(got, "\n") != bigRows || len(log.readers) < 2 || len(notices) > 0 {
+		t.Errorf("got %d rows on %d connections, and the notices %q", strings.Count(got, "\n"), len(log.readers), notices)
+	}
+}

@@ -10,13 +10,16 @@ import (
 	"github.com/decant-db/decant/pgrows"
 )
 
-// schemaTablesSQL lists a schema's tables. A partition is left to its parent, if
-// that is in the schema too. There is no row if there is no such schema.
+// schemaTablesSQL lists a schema's tables that have columns. A partition is left
+// to its parent, if that is in the schema too. There is no row if there is no
+// such schema.
 const schemaTablesSQL = `
 SELECT ARRAY(
 	SELECT pg_catalog.format('%I.%I', n.nspname, c.relname)
 	FROM pg_catalog.pg_class AS c
-	WHERE c.relnamespace = n.oid AND c.relkind IN ('r', 'p') AND NOT EXISTS (
+	WHERE c.relnamespace = n.oid AND c.relkind IN ('r', 'p')
+	AND EXISTS (SELECT FROM pg_catalog.pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped)
+	AND NOT EXISTS (
 		SELECT FROM pg_catalog.pg_partition_ancestors(c.oid) AS a
 		JOIN pg_catalog.pg_class AS parent ON parent.oid = a.relid
 		WHERE parent.oid <> c.oid AND parent.relnamespace = n.oid)

@@ -157,7 +157,7 @@ func (f *fileFlags) chooseFormat() (descriptor format.Descriptor, gzip bool, err
 		return descriptor, gzipName || gzipFlag, err
 	}
 	if descriptor, err = describeOutputFormat(strings.TrimPrefix(filepath.Ext(name), ".")); err != nil {
-		err = withHint(fmt.Errorf("%s: %w", f.job.name, err), "End the file's name in one of those, or give --format.")
+		err = withHint(fmt.Errorf("%s: %w", f.job.name, err), "End the file's name in one of those, or give --format. A folder's name ends in /.")
 	}
 	return descriptor, gzipName, err
 }

@@ -38,7 +38,7 @@ func (f *File) refuseBinary(start []byte) error {
 		{257, "ustar\x00", "a tar archive" + unpack},
 		{257, "ustar  \x00", "a tar archive" + unpack},
 		{0, "%PDF-1.", "a PDF document" + convert},
-		{0, "PAR1\x15", "a Parquet file" + convert},
+		{0, "PAR1\x15", "a Parquet file; add parquet.Format() to `Formats`, or export the table as CSV"},
 		{0, "SQLite format 3\x00", "an SQLite database" + convert},
 		{0, "PGDMP\x01", "a PostgreSQL dump; load it with pg_restore"},
 		{0, "PGCOPY\n\xff", `in PostgreSQL's binary COPY format; load it with \copy`},
