@@ -43,14 +43,18 @@ func (f *editFlags) adopt(sources *sourceFlags) (*editFlags, error) {
 	case len(sources.given) == 0:
 		sources.given = []sourceArgument{{"table", f.table}}
 	}
+	name, err := sqltext.ParseName(f.table)
+	if err != nil {
+		return nil, err
+	}
+	f.opts.Sheet = name[len(name)-1]
 	if len(sources.sheets) > 0 {
 		f.opts.Sheet = sources.sheets[0]
 	}
-	for i, name := range f.opts.Key {
-		f.opts.Key[i] = strings.TrimSpace(name)
+	for i, column := range f.opts.Key {
+		f.opts.Key[i] = strings.TrimSpace(column)
 	}
-	_, err := sqltext.ParseName(f.table)
-	return f, err
+	return f, nil
 }
 
 // plan checks the other flags, and takes the headings from them.
@@ -64,6 +68,9 @@ func (f *editFlags) plan(flags *pflag.FlagSet, job exportJob) error {
 	}
 	f.opts.Headings = make(map[string]string)
 	for column, hints := range job.opts.Columns {
+		if sheet, bare, ok := strings.Cut(column, "!"); ok && strings.EqualFold(strings.Trim(sheet, "'"), f.opts.Sheet) {
+			column = bare
+		}
 		if hints.Title != "" {
 			f.opts.Headings[column] = hints.Title
 		}
