@@ -76,7 +76,13 @@ func (f Format) Describe(more ...format.Descriptor) (format.Descriptor, error) {
 func (f Format) describeWriter(more []format.Descriptor) (format.Descriptor, error) {
 	descriptor, err := f.Describe(more...)
 	if err == nil && !descriptor.CanWrite() {
-		err = diag.Optionf("%s files can be read but not written", f)
+		var names []string
+		for _, other := range append(Formats(), more...) {
+			if other.CanWrite() {
+				names = append(names, other.Name())
+			}
+		}
+		err = diag.Optionf("%s files can be read but not written: use one of %s", f, strings.Join(names, ", "))
 	}
 	return descriptor, err
 }
