@@ -23,7 +23,7 @@ var Suite = harness.Suite{
 		"A ready file in PostgreSQL's binary format needs no work from the client: it is the limit for one connection. " +
 		"Connecting is not timed, except for psql.",
 	Modules:  []string{"github.com/jackc/pgx/v5", "github.com/klauspost/compress"},
-	Children: map[string]harness.Child{"import/decant": withDecant},
+	Children: map[string]harness.Child{"import/decant": withDecant, "import/upsert": withUpsert, "import/apply": withApply},
 	Run:      run,
 }
 
@@ -44,7 +44,7 @@ func run(b *harness.Bench) error {
 		return err
 	}
 	defer f.conn.Close(b.Context())
-	for _, c := range []harness.Comparison{f.csv(), f.xlsx(), f.json(), f.memory()} {
+	for _, c := range []harness.Comparison{f.csv(), f.xlsx(), f.json(), f.memory(), f.upsert(), f.apply()} {
 		if err := b.Compare(c); err != nil {
 			return err
 		}
@@ -107,6 +107,14 @@ func (f *fixture) decant(name string, format decant.Format, times int) harness.S
 }
 
 func withDecant(t *harness.Trial, args []string) error {
+	return timeOnFile(t, args, func(conn *pgx.Conn, in *os.File) error {
+		_, err := decant.Import(t.Context(), conn, "loaded", in, nil)
+		return err
+	})
+}
+
+// timeOnFile times a job on the database and the file that args name.
+func timeOnFile(t *harness.Trial, args []string, job func(*pgx.Conn, *os.File) error) error {
 	conn, err := pgx.Connect(t.Context(), args[0])
 	if err != nil {
 		return err
@@ -118,7 +126,7 @@ func withDecant(t *harness.Trial, args []string) error {
 		return err
 	}
 	defer in.Close()
-	_, err = decant.Import(t.Context(), conn, "loaded", in, nil)
+	err = job(conn, in)
 	t.StopTimer()
 	return err
 }
