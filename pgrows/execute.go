@@ -20,7 +20,7 @@ var errNoColumns = errors.New("the statement returns no columns: give a query, s
 
 // A result is a running statement.
 type result struct {
-	rows    *pgconn.ResultReader
+	rows    pgsession.Rows
 	decoder *pgdecode.Decoder
 	traced  func(pgconn.CommandTag, error) // reports the end to the tracer
 	last    [][]byte                       // pgx's own slice of the row that was read last
@@ -40,32 +40,33 @@ func (r *result) close() error {
 // Both steps use the unnamed statement inside the session's transaction,
 // which holds in every query mode and through a pooler. All the rows are
 // asked for at once, as a cursor or a row limit would rule out a parallel plan.
-func execute(session *pgsession.Session, sql string, args []any, nested bool) (*result, error) {
+// last says that the session will run nothing after this statement.
+func execute(session *pgsession.Session, sql string, args []any, nested, last bool) (*result, error) {
 	if err := session.Err(); err != nil {
 		return nil, err
 	}
 	ctx, conn := session.Context(), session.Conn
 	r := &result{traced: func(pgconn.CommandTag, error) {}}
-	if tracer := conn.Config().Tracer; tracer != nil {
+	if tracer := session.Tracer; tracer != nil {
 		ctx = tracer.TraceQueryStart(ctx, conn, pgx.TraceQueryStartData{SQL: sql, Args: args})
 		r.traced = func(tag pgconn.CommandTag, err error) {
 			tracer.TraceQueryEnd(ctx, conn, pgx.TraceQueryEndData{CommandTag: tag, Err: err})
 		}
 	}
-	if err := r.start(ctx, session, sql, args, nested); err != nil {
+	if err := r.start(ctx, session, sql, args, nested, last); err != nil {
 		r.traced(pgconn.CommandTag{}, err)
 		return nil, err
 	}
 	return r, nil
 }
 
-func (r *result) start(ctx context.Context, session *pgsession.Session, sql string, args []any, nested bool) error {
+func (r *result) start(ctx context.Context, session *pgsession.Session, sql string, args []any, nested, last bool) error {
 	conn := session.Conn
 	sql, args, err := rewrite(ctx, conn, sql, args)
 	if err != nil {
 		return err
 	}
-	described, err := conn.Prepare(ctx, "", sql)
+	described, err := session.Describe(ctx, sql)
 	if err != nil {
 		return err
 	}
@@ -94,7 +95,9 @@ func (r *result) start(ctx context.Context, session *pgsession.Session, sql stri
 	if err := setMoneyScale(session, r.decoder.Columns); err != nil {
 		return err
 	}
-	r.rows = conn.PgConn().ExecParams(ctx, sql, params.ParamValues, described.ParamOIDs, params.ParamFormats, r.decoder.Formats)
+	if r.rows, err = session.Run(ctx, sql, params, described.ParamOIDs, r.decoder.Formats, last); err != nil {
+		return err
+	}
 	if slices.EqualFunc(r.rows.FieldDescriptions(), fields, sameType) {
 		return nil
 	}

@@ -280,3 +280,25 @@ func TestAConnectionThatFailsIsReportedAndClosed(t *testing.T) {
 		t.Errorf("a silent connection gave %v", err)
 	}
 }
+
+func TestASmallQueryTakesTwoRoundTrips(t *testing.T) {
+	url := pgtest.URL(t)
+	for name, target := range map[string]string{"direct": url, "pooled": pgtest.PgBouncer(t, url, pgtest.TransactionMode)} {
+		proxy := pgtest.NewProxy(t, target)
+		conn := pgtest.ConnectTo(t, proxy.URL())
+		const facts = "SELECT current_setting('transaction_isolation'), current_setting('transaction_read_only'), current_setting('extra_float_digits'), $1::int"
+		before := proxy.RoundTrips()
+		wantSets(t, pgrows.Query(conn, facts, 7), ": repeatable read,on,3,7")
+		if n := proxy.RoundTrips() - before; n != 2 {
+			t.Errorf("%s: %d round trips", name, n)
+		}
+
+		// Each step that can fail must leave the connection idle and usable.
+		for _, sql := range []string{"SELEC", "COMMIT", "SELECT 1/0", "SELECT 1/(9999-g) FROM generate_series(1, 9999) g"} {
+			if _, err := readSets(t.Context(), pgrows.Query(conn, sql)); err == nil || conn.PgConn().TxStatus() != 'I' || conn.PgConn().IsBusy() {
+				t.Errorf("%s: %s gave %v, and left the status %c", name, sql, err, conn.PgConn().TxStatus())
+			}
+		}
+		wantSets(t, pgrows.Query(conn, "SELECT 1"), ": 1")
+	}
+}

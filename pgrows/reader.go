@@ -39,7 +39,7 @@ func (r *reader) NextSet() (table.Set, error) {
 	if err := r.enterScope(statement.Setup); err != nil {
 		return table.Set{}, err
 	}
-	result, err := execute(r.session, statement.SQL, statement.Args, r.nested)
+	result, err := execute(r.session, statement.SQL, statement.Args, r.nested, len(r.waiting) == 0)
 	if err != nil {
 		return table.Set{}, r.session.Explain(err)
 	}
@@ -110,6 +110,9 @@ func (r *reader) setUp(setup func(context.Context, *pgx.Conn) error) error {
 	}
 	if setup == nil {
 		return nil
+	}
+	if err := r.session.Start(); err != nil {
+		return err
 	}
 	if err := setup(r.session.Context(), r.session.Conn); err != nil {
 		return r.session.Explain(err)

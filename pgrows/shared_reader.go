@@ -206,7 +206,7 @@ func (j *job) advance() error {
 		return j.release()
 	}
 	var err error
-	j.result, err = execute(j.session, sql, j.plan.Args, j.reader.snapshot.opts.Nested)
+	j.result, err = execute(j.session, sql, j.plan.Args, j.reader.snapshot.opts.Nested, false)
 	return j.session.Explain(err)
 }
 

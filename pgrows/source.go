@@ -33,7 +33,7 @@ func (s *source) Open(ctx context.Context) (table.Reader, error) {
 
 // begin starts the transaction, sets it up and locks the statements' tables.
 func (s *source) begin(ctx context.Context, statements []Statement) (table.Reader, error) {
-	session, err := pgsession.Begin(ctx, s.db, pgsession.ReadOnly)
+	session, err := pgsession.BeginLater(ctx, s.db)
 	if err != nil {
 		return nil, err
 	}

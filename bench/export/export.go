@@ -86,6 +86,9 @@ func run(b *harness.Bench) error {
 	if err := f.compareParquet(b); err != nil {
 		return err
 	}
+	if err := f.compareOneRow(b); err != nil {
+		return err
+	}
 	for _, s := range shapes(b) {
 		if err := s.compare(b, f.url); err != nil {
 			return err

@@ -10,6 +10,11 @@ import (
 // startProxy starts a proxy on loopback that holds what each connection receives
 // to a rate in bytes a second. It returns target with the proxy's address in it.
 func startProxy(target string, rate float64) (proxied string, stop func(), err error) {
+	return startProxyWith(target, func(client io.Writer) io.Writer { return &pacedWriter{w: client, rate: rate} })
+}
+
+// startProxyWith is startProxy for any way of passing bytes on to a client.
+func startProxyWith(target string, toClient func(io.Writer) io.Writer) (proxied string, stop func(), err error) {
 	u, err := url.Parse(target)
 	if err != nil {
 		return "", nil, err
@@ -20,7 +25,7 @@ func startProxy(target string, rate float64) (proxied string, stop func(), err e
 	}
 	go func(server string) {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			go relay(client, server, rate)
+			go relay(client, server, toClient(client))
 		}
 	}(u.Host)
 	u.Host = listener.Addr().String()
@@ -28,7 +33,7 @@ func startProxy(target string, rate float64) (proxied string, stop func(), err e
 }
 
 // relay ends when either side does. The client then reports what went wrong.
-func relay(client net.Conn, address string, rate float64) {
+func relay(client net.Conn, address string, toClient io.Writer) {
 	defer client.Close()
 	server, err := net.Dial("tcp", address)
 	if err != nil {
@@ -38,7 +43,7 @@ func relay(client net.Conn, address string, rate float64) {
 		defer server.Close()
 		_, _ = io.Copy(server, client)
 	}()
-	_, _ = io.CopyBuffer(&pacedWriter{w: client, rate: rate}, struct{ io.Reader }{server}, make([]byte, 128<<10))
+	_, _ = io.CopyBuffer(toClient, struct{ io.Reader }{server}, make([]byte, 128<<10))
 }
 
 // maxBurst is how much of its unused time a pacedWriter may make up.

@@ -23,6 +23,8 @@ import (
 // cleanupTimeout bounds a rollback, and the closing of a broken connection.
 const cleanupTimeout = 5 * time.Second
 
+const beginReadOnly = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+
 // ErrLost is wrapped around an error that came with the end of the connection.
 var ErrLost = errors.New("the connection to the server was lost")
 
@@ -51,11 +53,15 @@ const (
 type Session struct {
 	// Conn is the connection. Pass it Context, never the caller's context.
 	Conn *pgx.Conn
+	// Tracer is the connection's, or nil.
+	Tracer pgx.QueryTracer
 
 	mode    Mode
 	nested  bool
 	open    bool   // there is something to roll back
 	restore string // undoes the pins, which would outlast a released savepoint
+	lazy    bool   // BEGIN and ROLLBACK may travel with other statements
+	unsent  bool   // BEGIN and the pins have yet to be sent
 	release func()
 	watcher *watcher
 }
@@ -63,10 +69,14 @@ type Session struct {
 // Begin starts a Session. When ctx ends, the statement that is running is
 // cancelled. The caller must call Close.
 func Begin(ctx context.Context, db DB, mode Mode) (*Session, error) {
+	return open(ctx, db, &Session{mode: mode})
+}
+
+func open(ctx context.Context, db DB, s *Session) (*Session, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	s := &Session{mode: mode, release: func() {}}
+	s.release = func() {}
 	switch db := db.(type) {
 	case interface {
 		Acquire(ctx context.Context) (*pgxpool.Conn, error)
@@ -95,6 +105,7 @@ func Begin(ctx context.Context, db DB, mode Mode) (*Session, error) {
 		return nil, diag.WithKind(diag.ErrOption, errors.New("the connection is busy: close the rows of its last query first"))
 	}
 
+	s.Tracer = s.Conn.Config().Tracer
 	s.watcher = watch(ctx, s.Conn.PgConn())
 	if err := s.begin(); err != nil {
 		_ = s.Close()
@@ -104,11 +115,17 @@ func Begin(ctx context.Context, db DB, mode Mode) (*Session, error) {
 }
 
 func (s *Session) begin() error {
-	if s.nested = s.Conn.PgConn().TxStatus() != 'I'; !s.nested {
+	s.nested = s.Conn.PgConn().TxStatus() != 'I'
+	s.lazy = s.lazy && !s.nested && s.Tracer == nil // a tracer would not see a pipeline
+	if !s.nested {
 		s.open = true
 		switch s.mode {
 		case ReadOnly:
-			return s.Exec("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;" + pins)
+			s.unsent = true
+			if s.lazy {
+				return nil
+			}
+			return s.Start()
 		case ReadCommitted:
 			return s.pinForWriting("BEGIN ISOLATION LEVEL READ COMMITTED;")
 		default:
@@ -140,6 +157,9 @@ func (s *Session) Err() error { return context.Cause(s.watcher.caller) }
 func (s *Session) Exec(sql string) error {
 	if err := s.Err(); err != nil {
 		return err
+	}
+	if s.unsent {
+		sql, s.unsent = beginReadOnly+";"+pins+";"+sql, false
 	}
 	_, err := s.Conn.Exec(s.Context(), sql)
 	return s.Explain(err)

@@ -3,20 +3,37 @@ package pgsession
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/jackc/pgerrcode"
 
 	"github.com/decant-db/decant/internal/pg/sqlstate"
 )
 
-// pins fixes every setting that changes how a value is written as text.
+// pinned has every setting that changes how a value is written as text.
 // Naming only DateStyle's output half keeps the order in which the connection
 // reads a literal such as '01/02/2024'.
-const pins = "SET LOCAL client_encoding='UTF8';" +
-	"SET LOCAL DateStyle='ISO';" +
-	"SET LOCAL IntervalStyle='postgres';" +
-	"SET LOCAL extra_float_digits=3;" +
-	"SET LOCAL bytea_output='hex'"
+var pinned = [][2]string{
+	{"client_encoding", "UTF8"},
+	{"DateStyle", "ISO"},
+	{"IntervalStyle", "postgres"},
+	{"extra_float_digits", "3"},
+	{"bytea_output", "hex"},
+}
+
+var (
+	pins = joinPinned("SET LOCAL %s='%s'", ";")
+	// pinQuery does the same in one statement, but fixes the snapshot.
+	pinQuery = "SELECT " + joinPinned("pg_catalog.set_config('%s','%s',true)", ",")
+)
+
+func joinPinned(format, separator string) string {
+	var parts []string
+	for _, p := range pinned {
+		parts = append(parts, fmt.Sprintf(format, p[0], p[1]))
+	}
+	return strings.Join(parts, separator)
+}
 
 // restoreQuery gives the statements that undo Pin.
 const restoreQuery = `SELECT string_agg(format('SET LOCAL %s=%L', name, current_setting(name)), ';')
@@ -40,7 +57,7 @@ func (s *Session) pinForWriting(first string) error {
 // Pin fixes the settings again, after code that may have changed them, and
 // sets the time zone unless that is empty. See CheckZone for the zones.
 func (s *Session) Pin(zone string) error {
-	if s.Conn.PgConn().TxStatus() == 'I' {
+	if s.Conn.PgConn().TxStatus() == 'I' && !s.unsent {
 		return errors.New("the transaction was ended by the code that set it up: leave out COMMIT and ROLLBACK")
 	}
 	sql := pins

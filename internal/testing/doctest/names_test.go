@@ -3,6 +3,7 @@
 package doctest
 
 import (
+	"go/token"
 	"regexp"
 	"slices"
 	"strings"
@@ -34,7 +35,11 @@ func unknownNames(markdown string, api []string) (unknown []string) {
 	parents["csv"], parents["json"] = false, false // the standard library has these too
 	for _, m := range dottedName.FindAllStringSubmatch(markdown, -1) {
 		parts := strings.Split(m[1], ".")
-		for i := 0; i < len(parts)-1 && parents[parts[i]]; i++ {
+		depth := 1 // a type and its member, whose own type is not followed
+		if !token.IsExported(parts[0]) {
+			depth = 2 // with a package before them
+		}
+		for i := 0; i < min(depth, len(parts)-1) && parents[parts[i]]; i++ {
 			if !known[parts[i]+"."+parts[i+1]] {
 				unknown = append(unknown, m[1])
 				break

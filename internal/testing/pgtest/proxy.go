@@ -40,6 +40,7 @@ type Proxy struct {
 	refusing  bool
 	idleLimit time.Duration
 	cancelLag time.Duration
+	turns     int
 }
 
 // A flow is the state of one direction, over all connections.
@@ -55,6 +56,7 @@ const unlimited = -1
 type link struct {
 	client, server net.Conn
 	active         time.Time // when bytes last passed
+	last           Direction // in which they did
 	silent         bool      // until Resume
 	severed        bool      // for good
 	closed         bool
@@ -165,6 +167,12 @@ func (p *Proxy) DelayCancels(d time.Duration) {
 // Bytes returns how many bytes have passed in a direction.
 func (p *Proxy) Bytes(dir Direction) (n int64) {
 	p.eachFlow(dir, func(f *flow) { n += f.passed })
+	return n
+}
+
+// RoundTrips returns how often a client has sent bytes first, or after an answer.
+func (p *Proxy) RoundTrips() (n int) {
+	p.update(func() { n = p.turns })
 	return n
 }
 
@@ -330,6 +338,12 @@ func (p *Proxy) admit(l *link, dir Direction, n int) (allowed int, pause time.Du
 		pause = time.Duration(n) * time.Second / time.Duration(f.rate)
 	}
 	f.passed += int64(n)
+	if n > 0 {
+		if dir == ToServer && l.last != ToServer {
+			p.turns++
+		}
+		l.last = dir
+	}
 	l.active = time.Now()
 	return n, pause, true
 }

@@ -1,0 +1,89 @@
+package pgsession
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// A small query would take four round trips: BEGIN, describe, execute and
+// ROLLBACK. The calls in this file make two of them.
+
+// BeginLater is [Begin] in ReadOnly mode, but may hold BEGIN back to go with the
+// first Exec, Pin or Describe. Call Start before any other use of Conn.
+func BeginLater(ctx context.Context, db DB) (*Session, error) {
+	return open(ctx, db, &Session{mode: ReadOnly, lazy: true})
+}
+
+// Start sends what BeginLater has held back, if it still does.
+func (s *Session) Start() error {
+	if !s.unsent {
+		return nil
+	}
+	return s.Exec("")
+}
+
+// Describe asks for the parameters and columns of a statement, which it leaves unnamed.
+func (s *Session) Describe(ctx context.Context, sql string) (*pgconn.StatementDescription, error) {
+	if !s.unsent {
+		return s.Conn.Prepare(ctx, "", sql)
+	}
+	s.unsent = false
+	first := [...]string{beginReadOnly, pinQuery} // describing fixes the snapshot too
+	pipeline := s.Conn.PgConn().StartPipeline(ctx)
+	for _, statement := range first {
+		pipeline.SendQueryParams(statement, nil, nil, nil, nil)
+	}
+	pipeline.SendPrepare("", sql, nil)
+
+	var result any
+	err := pipeline.Sync()
+	for i := 0; i <= len(first) && err == nil; i++ {
+		result, err = pipeline.GetResults()
+	}
+	if err := cmp.Or(err, pipeline.Close()); err != nil {
+		return nil, err
+	}
+	return result.(*pgconn.StatementDescription), nil
+}
+
+// Rows are the result of a running statement.
+type Rows struct {
+	*pgconn.ResultReader
+	pipeline *pgconn.Pipeline // or nil
+}
+
+// Run starts a statement whose columns are to come in the given formats. If last
+// is set, the Session may end its transaction with the statement, and is then
+// good only for Close.
+func (s *Session) Run(ctx context.Context, sql string, params *pgx.ExtendedQueryBuilder, paramOIDs []uint32, formats []int16, last bool) (Rows, error) {
+	conn := s.Conn.PgConn()
+	if !last || !s.lazy {
+		return Rows{ResultReader: conn.ExecParams(ctx, sql, params.ParamValues, paramOIDs, params.ParamFormats, formats)}, nil
+	}
+	pipeline := conn.StartPipeline(ctx)
+	pipeline.SendQueryParams(sql, params.ParamValues, paramOIDs, params.ParamFormats, formats)
+	pipeline.SendQueryParams("ROLLBACK", nil, nil, nil, nil) // skipped if the statement fails
+
+	var result any
+	err := pipeline.Sync()
+	if err == nil {
+		result, err = pipeline.GetResults()
+	}
+	if err != nil {
+		_ = pipeline.Close()
+		return Rows{}, err
+	}
+	return Rows{result.(*pgconn.ResultReader), pipeline}, nil
+}
+
+// Close reads the statement to its end.
+func (r Rows) Close() (pgconn.CommandTag, error) {
+	tag, err := r.ResultReader.Close()
+	if r.pipeline != nil {
+		err = cmp.Or(err, r.pipeline.Close())
+	}
+	return tag, err
+}
