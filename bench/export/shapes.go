@@ -39,7 +39,7 @@ func shapes(b *harness.Bench) []shape {
 			columns: `g, (SELECT string_agg(md5((g * i)::text), ' "é", ') FROM generate_series(1, 25000) AS i) AS body`, rows: harness.Pick(b, 100, 2),
 		},
 		{
-			title: "One row", note: "An export makes four round trips, to begin, describe, run and roll back, where the others make one.",
+			title: "One row", note: "An export makes two round trips, to describe and to run, where the others make one.",
 			columns: "g, 'Ada' AS name, 12.50 AS total", rows: 1, xlsx: true,
 		},
 	}

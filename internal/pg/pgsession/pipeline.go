@@ -3,6 +3,7 @@ package pgsession
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -10,6 +11,8 @@ import (
 
 // A small query would take four round trips: BEGIN, describe, execute and
 // ROLLBACK. The calls in this file make two of them.
+
+var errNoResult = errors.New("the server gave no result for the statement")
 
 // BeginLater is [Begin] in ReadOnly mode, but may hold BEGIN back to go with the
 // first Exec, Pin or Describe. Call Start before any other use of Conn.
@@ -52,7 +55,7 @@ func (s *Session) Describe(ctx context.Context, sql string) (*pgconn.StatementDe
 // Rows are the result of a running statement.
 type Rows struct {
 	*pgconn.ResultReader
-	pipeline *pgconn.Pipeline // or nil
+	batch *pgconn.MultiResultReader // or nil
 }
 
 // Run starts a statement whose columns are to come in the given formats. If last
@@ -63,27 +66,21 @@ func (s *Session) Run(ctx context.Context, sql string, params *pgx.ExtendedQuery
 	if !last || !s.lazy {
 		return Rows{ResultReader: conn.ExecParams(ctx, sql, params.ParamValues, paramOIDs, params.ParamFormats, formats)}, nil
 	}
-	pipeline := conn.StartPipeline(ctx)
-	pipeline.SendQueryParams(sql, params.ParamValues, paramOIDs, params.ParamFormats, formats)
-	pipeline.SendQueryParams("ROLLBACK", nil, nil, nil, nil) // skipped if the statement fails
-
-	var result any
-	err := pipeline.Sync()
-	if err == nil {
-		result, err = pipeline.GetResults()
+	batch := new(pgconn.Batch)
+	batch.ExecParams(sql, params.ParamValues, paramOIDs, params.ParamFormats, formats)
+	batch.ExecParams("ROLLBACK", nil, nil, nil, nil) // skipped if the statement fails
+	results := conn.ExecBatch(ctx, batch)
+	if !results.NextResult() {
+		return Rows{}, cmp.Or(results.Close(), errNoResult)
 	}
-	if err != nil {
-		_ = pipeline.Close()
-		return Rows{}, err
-	}
-	return Rows{result.(*pgconn.ResultReader), pipeline}, nil
+	return Rows{results.ResultReader(), results}, nil
 }
 
 // Close reads the statement to its end.
 func (r Rows) Close() (pgconn.CommandTag, error) {
 	tag, err := r.ResultReader.Close()
-	if r.pipeline != nil {
-		err = cmp.Or(err, r.pipeline.Close())
+	if r.batch != nil {
+		err = cmp.Or(err, r.batch.Close())
 	}
 	return tag, err
 }

@@ -23,8 +23,8 @@ var pinned = [][2]string{
 
 var (
 	pins = joinPinned("SET LOCAL %s='%s'", ";")
-	// pinQuery does the same in one statement, but fixes the snapshot.
-	pinQuery = "SELECT " + joinPinned("pg_catalog.set_config('%s','%s',true)", ",")
+	// pinQuery does the same in one statement with no result, but fixes the snapshot.
+	pinQuery = "SELECT WHERE pg_catalog.concat(" + joinPinned("pg_catalog.set_config('%s','%s',true)", ",") + ") IS NULL"
 )
 
 func joinPinned(format, separator string) string {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -28,26 +29,36 @@ const (
 type watcher struct {
 	caller    context.Context
 	io        context.Context // ends when cancelling has failed
-	interrupt context.CancelFunc
 	giveUp    context.CancelFunc
-	disarm    func() bool
-	arrived   atomic.Bool   // a request has ended a statement
-	idle      chan struct{} // closed once no statement is running
-	outcome   chan error    // what became of the cancel requests
+	conn      *pgconn.PgConn
+	disarm    func() bool    // stops the caller's context from calling cancel
+	arrived   atomic.Bool    // a request has ended a statement
+	idle      chan struct{}  // closed once no statement is running
+	cancelled sync.WaitGroup // done when cancel has returned
+	outcome   error          // what became of the cancel requests
 }
 
 func watch(ctx context.Context, conn *pgconn.PgConn) *watcher {
-	w := &watcher{caller: ctx, idle: make(chan struct{}), outcome: make(chan error, 1)}
+	w := &watcher{caller: ctx, conn: conn, idle: make(chan struct{})}
 	w.io, w.giveUp = context.WithCancel(context.WithoutCancel(ctx))
-	ctx, w.interrupt = context.WithCancel(ctx)
-	w.disarm = context.AfterFunc(ctx, func() {
-		err := w.cancelUntilIdle(conn)
-		if err != nil {
-			w.giveUp()
-		}
-		w.outcome <- err
-	})
+	w.cancelled.Add(1)
+	w.disarm = context.AfterFunc(ctx, w.cancel)
 	return w
+}
+
+// interrupt does what the end of the caller's context would.
+func (w *watcher) interrupt() {
+	if w.disarm() {
+		go w.cancel()
+	}
+}
+
+func (w *watcher) cancel() {
+	defer w.cancelled.Done()
+	w.outcome = w.cancelUntilIdle()
+	if w.outcome != nil {
+		w.giveUp()
+	}
 }
 
 // note records whether err is the answer to a cancel request. A COPY that the
@@ -58,7 +69,7 @@ func (w *watcher) note(err error) {
 	}
 }
 
-func (w *watcher) cancelUntilIdle(conn *pgconn.PgConn) error {
+func (w *watcher) cancelUntilIdle() error {
 	ctx, cancel := context.WithTimeout(w.io, cancelGrace)
 	defer cancel()
 	var first, last time.Time
@@ -66,7 +77,7 @@ func (w *watcher) cancelUntilIdle(conn *pgconn.PgConn) error {
 	for pause := cancelDelay; !w.idleWithin(pause); pause = cancelRetry {
 		// If CancelRequest runs out of time, the request may yet hit somebody
 		// else's statement, so the connection cannot be kept.
-		err := conn.CancelRequest(ctx)
+		err := w.conn.CancelRequest(ctx)
 		if err == nil {
 			err = ctx.Err()
 		}
@@ -101,10 +112,10 @@ func (w *watcher) idleWithin(d time.Duration) bool {
 // stop returns when no cancel request is under way or will be sent. An error
 // means that the connection must not be used again.
 func (w *watcher) stop() error {
-	defer w.interrupt()
 	if w.disarm() {
 		return nil
 	}
 	close(w.idle)
-	return <-w.outcome
+	w.cancelled.Wait()
+	return w.outcome
 }
