@@ -50,6 +50,25 @@ func (b *Builder) serial(f float64, class numberClass) (table.Value, bool) {
 	return table.TimestampFromMicros((days-serial2000)*calendar.Day + clock), firstSerial <= days && days <= lastSerial+1
 }
 
+// plainSerial is a short cut for strconv.ParseFloat, for a serial such as 45352.25.
+// It keeps fifteen digits of the fraction, which is far finer than a millisecond.
+func plainSerial(text []byte) (float64, bool) {
+	days, size := LeadingInt(text)
+	if size == 0 || size < len(text) && text[size] != '.' {
+		return 0, false
+	}
+	fraction, scale := int64(0), int64(1)
+	for _, c := range text[min(size+1, len(text)):] {
+		if c-'0' > 9 {
+			return 0, false
+		}
+		if scale < 1e15 {
+			fraction, scale = fraction*10+int64(c-'0'), scale*10
+		}
+	}
+	return float64(days) + float64(fraction)/float64(scale), true
+}
+
 // appendElapsed appends a length of time, such as 36:00:00.
 func appendElapsed(dst []byte, micros int64) []byte {
 	if micros < 0 {

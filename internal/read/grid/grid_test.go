@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"strconv"
 	"strings"
 	"testing"
@@ -99,6 +100,18 @@ func TestSharedStringsKeepTheirPlacesAcrossPages(t *testing.T) {
 	for i := range shared.Len() {
 		if got := string(shared.At(i)); got != strconv.Itoa(i) {
 			t.Fatalf("string %d is %q", i, got)
+		}
+	}
+}
+
+func TestTheShortCutForSerialsAgreesWithParseFloat(t *testing.T) {
+	random, format := rand.New(rand.NewPCG(1, 0)), BuiltInFormat(22)
+	for range 20_000 {
+		text := strconv.FormatFloat(random.Float64()*60_000, 'f', random.IntN(20)-1, 64)
+		f, _ := strconv.ParseFloat(text, 64)
+		got, _ := new(Builder).Digits(0, []byte(text), format)
+		if want, _ := new(Builder).Number(0, f, format); got.String() != want.String() {
+			t.Fatalf("%s gives %s, want %s", text, got, want)
 		}
 	}
 }

@@ -19,6 +19,10 @@ func (b *Builder) Digits(column int, text []byte, format *NumberFormat) (table.V
 		if digits, ok := plainDecimal(text); ok {
 			return b.decimal(column, digits, format), true
 		}
+	} else if days, ok := plainSerial(text); ok {
+		if value, ok := b.serial(days, format.class); ok {
+			return value, true
+		}
 	}
 	f, err := strconv.ParseFloat(string(text), 64)
 	if err != nil {
