@@ -15,6 +15,5 @@
 // [Read] streams a file as people save it: it finds the delimiter and the
 // header, follows a byte order mark, and accepts any line ending. An empty field
 // is NULL unless it is quoted, and every other is text, untrimmed. A row of the
-// wrong width is an error that names its line. Errors name each option by its
-// flag in decant import, such as --header-row for [ReadOptions.HeaderRow].
+// wrong width is an error that names its line.
 package csv

@@ -17,6 +17,5 @@
 // [Read] makes a column of each key that any record has, in the order of first
 // appearance; an absent key is NULL. The columns are of table.KindMixed: strings
 // are text, numbers are decimals with every digit as it was written, and arrays
-// and objects are JSON. Errors name each option by its flag in decant import,
-// such as --sheet for [ReadOptions.Sheet].
+// and objects are JSON.
 package json

@@ -26,7 +26,5 @@
 // finds the header below any titles, and skips blank rows. The columns are of
 // table.KindMixed: each cell is text, a boolean, a decimal of Excel's 15 digits,
 // or, by its number format, a date, time or timestamp rounded to milliseconds.
-// A formula gives its saved result, and a cell such as #N/A is an error. Errors
-// name each option by its flag in decant import, such as --header-row for
-// [ReadOptions.HeaderRow].
+// A formula gives its saved result, and a cell such as #N/A is an error.
 package xlsx

@@ -31,5 +31,5 @@ func ExampleRead() {
 	// Output:
 	// B7 4.5 decimal
 	// Total 4.5 decimal
-	// row 3 looks like a row of totals and was read as data; to leave it out, use --range 1:2
+	// row 3 looks like a row of totals and was read as data; to leave it out, use `Range: "1:2"` or `SkipTotals`
 }

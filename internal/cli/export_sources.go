@@ -16,6 +16,7 @@ import (
 	"github.com/decant-db/decant/internal/pg/pgsession"
 	"github.com/decant-db/decant/internal/pg/sqlstate"
 	"github.com/decant-db/decant/internal/pg/sqltext"
+	"github.com/decant-db/decant/internal/read/charset"
 	"github.com/decant-db/decant/pgrows"
 	"github.com/decant-db/decant/table"
 )
@@ -112,15 +113,12 @@ func (a sourceArgument) load(stdin io.Reader, variables map[string]string) (pgro
 		return pgrows.Statement{Table: a.value}, nil, err
 	}
 	var statement pgrows.Statement
-	origin, text := "-c", a.value
-	if a.flag == "file" {
-		var err error
-		if origin, text, err = readScript(a.value, stdin); err != nil {
-			return statement, nil, err
-		}
-		if a.value != "-" {
-			statement.Name = strings.TrimSuffix(filepath.Base(a.value), filepath.Ext(a.value))
-		}
+	origin, text, err := a.readScript(stdin)
+	if err != nil {
+		return statement, nil, err
+	}
+	if a.flag == "file" && a.value != "-" {
+		statement.Name = strings.TrimSuffix(filepath.Base(a.value), filepath.Ext(a.value))
 	}
 
 	untyped := make(map[string]string, len(variables))
@@ -135,18 +133,20 @@ func (a sourceArgument) load(stdin io.Reader, variables map[string]string) (pgro
 	return statement, script, nil
 }
 
-func readScript(name string, stdin io.Reader) (origin, text string, err error) {
+func (a sourceArgument) readScript(stdin io.Reader) (origin, text string, err error) {
 	origin, input := "standard input", stdin
-	if name != "-" {
-		file, err := os.Open(name)
+	if a.flag != "file" {
+		origin, input = "-c", strings.NewReader(a.value)
+	} else if a.value != "-" {
+		file, err := os.Open(a.value)
 		if err != nil {
 			return "", "", err
 		}
 		defer func() { _ = file.Close() }()
-		origin, input = name, file
+		origin, input = a.value, file
 	}
-	content, err := io.ReadAll(io.LimitReader(input, sqltext.MaxScriptSize+1))
-	return origin, string(content), err
+	text, err = charset.ReadText(input, sqltext.MaxScriptSize+1)
+	return origin, text, err
 }
 
 // source returns the rows of the queries, with errors that say which query

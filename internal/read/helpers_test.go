@@ -124,13 +124,11 @@ func readAll(in *read.Input) (text, problem string) {
 			}
 			return strings.Join(lines, " / "), problem
 		}
-		line := show(row)
-		for _, fault := range in.Faults() {
-			if line += "!"; problem == "" {
-				problem = in.CellPosition(in.Row(), fault.Column) + ": " + fault.Reason
-			}
+		faults := in.Faults()
+		if len(faults) > 0 && problem == "" {
+			problem = in.CellPosition(in.Row(), faults[0].Column) + ": " + faults[0].Reason
 		}
-		lines = append(lines, line)
+		lines = append(lines, show(row)+strings.Repeat("!", len(faults)))
 	}
 }
 

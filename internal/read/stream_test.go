@@ -359,11 +359,10 @@ func TestASmallWorkbookCannotMakeVastWork(t *testing.T) {
 		parts["xl/sharedStrings.xml"] = "<sst>" + items + "</sst>"
 		return zipped(parts)
 	}
-	// Each of these entries of the directory claims the whole file's bytes.
+	// Each of these entries of the directory claims half of the file's bytes.
 	overlapping := []byte(book(sheet("a")))
-	for rest := overlapping; bytes.Contains(rest, []byte("PK\x01\x02")); rest = rest[4:] {
-		rest = rest[bytes.Index(rest, []byte("PK\x01\x02")):]
-		binary.LittleEndian.PutUint32(rest[20:], uint32(len(overlapping)/2))
+	for _, entry := range bytes.Split(overlapping, []byte("PK\x01\x02"))[1:] {
+		binary.LittleEndian.PutUint32(entry[16:], uint32(len(overlapping)/2))
 	}
 	for want, input := range map[string]string{
 		"limit of 1048576 shared strings": withStrings(strings.Repeat("<si/>", 1<<20+1), 1),

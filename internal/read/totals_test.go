@@ -32,6 +32,7 @@ func TestTotalsAndNotesAreFoundAndDataIsLeftAlone(t *testing.T) {
 		"a word that does not add up":    "item,qty / a,12 / b,30 / >Total,7",
 		"a note":                         "item,qty / a,12 / b,31 / , / >Source: stock office,",
 		"notes after a total":            "item,qty,bin / a,12,x / b,30,y / >Kaikki,42, / >Prices exclude tax,, /  / >Printed on Monday,,",
+		"labels with digits":             "item,qty / 1月,12 / 2月,30 / >計,42",
 		"ids":                            "id,name / 1,a / 2,b / 3,c",
 		"ids and a missing name":         "id,name / 1,a / 2,b / 3, / 4,d",
 		"chance":                         "item,qty / a,2 / b,5 / c,7 / d,1",

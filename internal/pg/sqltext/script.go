@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -101,7 +100,7 @@ func (s *Script) Locate(err error) error {
 // as psql's :'NAME'. Each value is an SQL type to which the parameter is cast,
 // or empty to let the server infer one.
 func Parse(origin, text string, params map[string]string) (*Script, error) {
-	p := parser{script: &Script{origin: origin}, types: params, rest: strings.TrimPrefix(text, "\uFEFF"), line: 1}
+	p := parser{script: &Script{origin: origin}, types: params, rest: text, line: 1}
 	if err := p.parse(); err != nil {
 		return nil, &Error{Origin: origin, Line: p.line, Err: err}
 	}
@@ -111,7 +110,7 @@ func Parse(origin, text string, params map[string]string) (*Script, error) {
 // ParseAll is like Parse for a script of one or more queries. As in psql, a SET
 // statement holds for every query after it.
 func ParseAll(origin, text string, params map[string]string) ([]*Script, error) {
-	p := parser{script: &Script{origin: origin}, types: params, rest: strings.TrimPrefix(text, "\uFEFF"), line: 1, many: true}
+	p := parser{script: &Script{origin: origin}, types: params, rest: text, line: 1, many: true}
 	if err := p.parse(); err != nil {
 		return nil, &Error{Origin: origin, Line: p.line, Err: err}
 	}

@@ -16,7 +16,7 @@ func TestParseNumbersParametersAndLeavesTheRestAlone(t *testing.T) {
 	const untouched = `SELECT '@a;\', E'\'@a', "@a;", $$@a;$$, $x$ $$ :'a' $x$, a$1, x::a, v[1:2], t <@other, d @@q, j @> k, @ -1 /* @a /* ; */ \ */ -- @a; \x`
 	for text, want := range map[string]string{
 		untouched:                                 untouched + " | ",
-		"\uFEFF-- note\r\n;SELECT 1;;\r\n-- end":  "SELECT 1 | ",
+		"-- note\r\n;SELECT 1;;\r\n-- end":        "SELECT 1 | ",
 		"SELECT @b,:'a',x<@b":                     "SELECT $1 , $2 ,x< $1 | b a",
 		"SELECT @day - interval :'a'":             "SELECT ( $1 ::date) - ( $2 ::interval) | day a",
 		"set x = ';'; SET y TO 2; SELECT settled": "SELECT settled | ",

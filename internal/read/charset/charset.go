@@ -115,7 +115,7 @@ func (c Charset) Decode(r io.Reader) io.Reader {
 	return transform.NewReader(bufio.NewReaderSize(r, 64<<10), newStrictDecoder(c.encoding))
 }
 
-// NewReader returns r as UTF-8, for text whose encoding nobody names, such as XML.
+// NewReader returns r as UTF-8, for text whose encoding nobody names, such as XML or SQL.
 func NewReader(r io.Reader) (io.Reader, error) {
 	buffered := bufio.NewReader(r)
 	start, err := buffered.Peek(4)
@@ -127,6 +127,16 @@ func NewReader(r io.Reader) (io.Reader, error) {
 		return nil, err
 	}
 	return c.Decode(buffered), nil
+}
+
+// ReadText returns up to limit bytes of what [NewReader] gives.
+func ReadText(r io.Reader, limit int64) (string, error) {
+	r, err := NewReader(r)
+	if err != nil {
+		return "", err
+	}
+	text, err := io.ReadAll(io.LimitReader(r, limit))
+	return string(text), err
 }
 
 const replacement = string(utf8.RuneError)

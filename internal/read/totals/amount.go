@@ -23,11 +23,12 @@ func parseAmount(text []byte, decimalComma bool) (amount, bool) {
 	var digits int64
 	point := -1
 	for i, c := range text {
-		if c-'0' <= 9 {
+		switch {
+		case c-'0' <= 9:
 			digits = digits*10 + int64(c-'0')
-		} else if c == '.' && point < 0 && !decimalComma {
+		case c == '.' && point < 0 && !decimalComma:
 			point = i
-		} else {
+		default:
 			return parseSpelled(text, decimalComma)
 		}
 	}
@@ -61,15 +62,12 @@ func parseSpelled(text []byte, decimalComma bool) (a amount, ok bool) {
 	if at > 0 && text[at-1] == '.' {
 		mark = '.'
 	}
-	for ; at < len(text); at++ {
-		c := text[at]
-		if c-'0' <= 9 {
+	for ; at < len(text) && isInNumber(text[at]); at++ {
+		if c := text[at]; c-'0' <= 9 {
 			a.value, a.decimals = a.value*10+float64(c-'0'), a.decimals+1
 		} else if c == '.' || c == ',' {
 			repeated, mixed = c == mark, mark != 0 && c != mark
 			mark, a.decimals = c, 0
-		} else if c != ' ' && c != '\'' && c < utf8.RuneSelf {
-			break
 		}
 	}
 	if suffix := text[at:]; len(suffix) > 0 {
@@ -88,4 +86,9 @@ func parseSpelled(text []byte, decimalComma bool) (a amount, ok bool) {
 		a.value = -a.value
 	}
 	return a, true
+}
+
+// isInNumber allows for every space that groups digits, by allowing all beyond ASCII.
+func isInNumber(c byte) bool {
+	return c-'0' <= 9 || c == '.' || c == ',' || c == ' ' || c == '\'' || c >= utf8.RuneSelf
 }

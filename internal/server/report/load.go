@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"path/filepath"
 	"regexp"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/decant-db/decant/internal/pg/sqlstate"
 	"github.com/decant-db/decant/internal/pg/sqltext"
+	"github.com/decant-db/decant/internal/read/charset"
 	"github.com/decant-db/decant/internal/server/identity"
 )
 
@@ -92,11 +92,11 @@ func read(files fs.FS, name, path string) (*Report, error) {
 		return nil, fmt.Errorf("%s: %w", path, cmp.Or(errors.Unwrap(err), err))
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, sqltext.MaxScriptSize+1))
+	text, err := charset.ReadText(file, sqltext.MaxScriptSize+1)
 	if err != nil {
 		return nil, err
 	}
-	r, err := parse(name, path, string(text))
+	r, err := parse(name, path, text)
 	if err != nil {
 		return r, err
 	}

@@ -104,7 +104,7 @@ func parse(name, path, text string) (*Report, error) {
 // that is neither blank nor a comment with dashes.
 func splitHeader(text string) (header []line, end int) {
 	end = 1
-	for text := range strings.Lines(strings.TrimPrefix(text, "\uFEFF")) {
+	for text := range strings.Lines(text) {
 		if text = strings.TrimSpace(text); text != "" && !strings.HasPrefix(text, "--") {
 			break
 		}

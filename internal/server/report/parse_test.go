@@ -16,7 +16,7 @@ import (
 	"github.com/decant-db/decant/table"
 )
 
-const fullHeader = "\uFEFF-- title: Orders: all of them\r\n" + `
+const fullHeader = "-- title: Orders: all of them\r\n" + `
 -- description: One line,
 -- description: and another.
 -- Note: a comment that starts with a capital

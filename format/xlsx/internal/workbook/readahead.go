@@ -1,8 +1,6 @@
 package workbook
 
-import (
-	"io"
-)
+import "io"
 
 const (
 	aheadChunks    = 4
@@ -58,5 +56,6 @@ func (a *readAhead) Read(p []byte) (int, error) {
 func (a *readAhead) stop() {
 	close(a.free)
 	for range a.full {
+		continue
 	}
 }
