@@ -270,3 +270,9 @@ func TestKeysNameTheHostWhereTheClusterKeepsItsIdentifier(t *testing.T) {
 		t.Error("the key should change with the address, and only then")
 	}
 }
+
+func TestAReportMayStartWithAByteOrderMark(t *testing.T) {
+	if r := load(t, database(t, pgtest.URL(t)), "\uFEFF-- title: Orders\nSELECT 1"); r.Title != "Orders" {
+		t.Fatalf("the title is %q", r.Title)
+	}
+}
