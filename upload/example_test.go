@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"log"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -21,18 +20,18 @@ func Example() {
 	ctx := context.Background()
 	db, err := pgxpool.New(ctx, pgtest.ExampleURL())
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer db.Close()
 	if _, err := db.Exec(ctx, "CREATE TABLE prices (shop text, sku text, price numeric, PRIMARY KEY (shop, sku))"); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	dir, _ := os.MkdirTemp("", "uploads")
 	defer os.RemoveAll(dir)
 
 	uploads, err := upload.New(upload.Dir(dir), nil)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	mux := http.NewServeMux()
 	mux.Handle("/shops/{shop}/prices", uploads.Handler(func(r *http.Request) (upload.Target, error) {

@@ -127,7 +127,7 @@ func (c *client) do(method, query string, body io.Reader, headers ...string) *re
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
-	return c.read(c.http.Do(request)) //nolint:bodyclose // In read.
+	return c.read(c.http.Do(request))
 }
 
 func (c *client) read(response *http.Response, err error) *reply {
@@ -160,7 +160,7 @@ func (c *client) begin(query string, length int, start string) (net.Conn, func()
 	must(c.t, err)
 	c.t.Cleanup(func() { conn.Close() })
 	fmt.Fprintf(conn, "POST /%s HTTP/1.1\r\nHost: test\r\nContent-Length: %d\r\n\r\n%s", query, length, start)
-	return conn, func() *reply { return c.read(http.ReadResponse(bufio.NewReader(conn), nil)) } //nolint:bodyclose // In read.
+	return conn, func() *reply { return c.read(http.ReadResponse(bufio.NewReader(conn), nil)) }
 }
 
 // is checks the status and the error's code, and that nothing of the server shows.

@@ -27,44 +27,44 @@ import (
 	"github.com/decant-db/decant/internal/sys/spool"
 )
 
-// An Answer is an error that the sender may see.
-type Answer struct {
+// An Error is an answer that the sender may see.
+type Error struct {
 	Status int
 	// Code is kept for good. docs/uploads.md lists them.
 	Code    string
 	Message string
 }
 
-func (a *Answer) Error() string { return a.Message }
+func (a *Error) Error() string { return a.Message }
 
 // statusGone is nginx's for a client that has left, and so known to dashboards.
 const statusGone = 499
 
 // The answers that others give too.
 var (
-	ErrBadRows  = &Answer{http.StatusUnprocessableEntity, "bad_rows", "Some rows are wrong, so nothing was changed."}
-	ErrConflict = &Answer{http.StatusConflict, "conflict", "The file conflicts with what is stored already, so nothing was changed."}
-	ErrTimeout  = &Answer{http.StatusGatewayTimeout, "timeout", "The work ran past its time limit, so nothing was changed. Send fewer rows at a time."}
+	ErrBadRows  = &Error{http.StatusUnprocessableEntity, "bad_rows", "Some rows are wrong, so nothing was changed."}
+	ErrConflict = &Error{http.StatusConflict, "conflict", "The file conflicts with what is stored already, so nothing was changed."}
+	ErrTimeout  = &Error{http.StatusGatewayTimeout, "timeout", "The work ran past its time limit, so nothing was changed. Send fewer rows at a time."}
 )
 
 var (
-	errBusy        = &Answer{http.StatusServiceUnavailable, "busy", "The server is busy with other uploads. Try again shortly."}
-	errUnavailable = &Answer{http.StatusServiceUnavailable, "unavailable", "The server cannot take the file just now. Try again shortly."}
-	errTooLarge    = &Answer{http.StatusRequestEntityTooLarge, "too_large", "The file is too large. Send it in parts."}
-	errTooSlow     = &Answer{http.StatusRequestTimeout, "too_slow", "The file did not arrive in time."}
-	errNoFile      = &Answer{http.StatusBadRequest, "no_file", `There is no file, or it is empty. Send it as the body, or in the form's field "file".`}
-	errBroken      = &Answer{http.StatusBadRequest, "broken_request", "The request did not arrive whole."}
-	errForbidden   = &Answer{http.StatusForbidden, "forbidden", "You may not make these changes, so none was made."}
-	errInTheWay    = &Answer{http.StatusConflict, "conflict", "Other changes to the same rows were in the way, so nothing was changed. Try again."}
-	errRule        = &Answer{http.StatusUnprocessableEntity, "refused", "The file breaks one of the rules for this data, so nothing was changed."}
-	errUnknown     = &Answer{http.StatusConflict, "outcome_unknown", "An earlier attempt was interrupted, and may have been applied. Check, and if it was not, send the file as a new upload."}
-	errGone        = &Answer{statusGone, "gone", "the client has gone"}
-	errInternal    = &Answer{http.StatusInternalServerError, "internal", "The upload failed. The server's log says why."}
+	errBusy        = &Error{http.StatusServiceUnavailable, "busy", "The server is busy with other uploads. Try again shortly."}
+	errUnavailable = &Error{http.StatusServiceUnavailable, "unavailable", "The server cannot take the file just now. Try again shortly."}
+	errTooLarge    = &Error{http.StatusRequestEntityTooLarge, "too_large", "The file is too large. Send it in parts."}
+	errTooSlow     = &Error{http.StatusRequestTimeout, "too_slow", "The file did not arrive in time."}
+	errNoFile      = &Error{http.StatusBadRequest, "no_file", `There is no file, or it is empty. Send it as the body, or in the form's field "file".`}
+	errBroken      = &Error{http.StatusBadRequest, "broken_request", "The request did not arrive whole."}
+	errForbidden   = &Error{http.StatusForbidden, "forbidden", "You may not make these changes, so none was made."}
+	errInTheWay    = &Error{http.StatusConflict, "conflict", "Other changes to the same rows were in the way, so nothing was changed. Try again."}
+	errRule        = &Error{http.StatusUnprocessableEntity, "refused", "The file breaks one of the rules for this data, so nothing was changed."}
+	errUnknown     = &Error{http.StatusConflict, "outcome_unknown", "An earlier attempt was interrupted, and may have been applied. Check, and if it was not, send the file as a new upload."}
+	errGone        = &Error{statusGone, "gone", "the client has gone"}
+	errInternal    = &Error{http.StatusInternalServerError, "internal", "The upload failed. The server's log says why."}
 )
 
 var answers = []struct {
 	cause  error
-	answer *Answer
+	answer *Error
 }{
 	{admission.ErrBusy, errBusy},
 	{inbox.ErrTooLarge, errTooLarge},
@@ -80,8 +80,8 @@ var answers = []struct {
 }
 
 // AnswerTo returns what the sender may be told of err.
-func AnswerTo(err error) *Answer {
-	if answer, ok := errors.AsType[*Answer](err); ok {
+func AnswerTo(err error) *Error {
+	if answer, ok := errors.AsType[*Error](err); ok {
 		return answer
 	}
 	for _, a := range answers {
@@ -109,7 +109,7 @@ func isUnreachable(err error) bool {
 	return unreached || network || errors.Is(err, pgconn.ErrConnClosed) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
-func answerToState(state string) *Answer {
+func answerToState(state string) *Error {
 	switch {
 	case state == pgerrcode.UniqueViolation, state == pgerrcode.ExclusionViolation:
 		return ErrConflict
@@ -139,13 +139,13 @@ var ownWords = map[diag.Code]string{
 	"too_many":      "The file has too many columns, sheets or bad rows.",
 }
 
-func badFile(err error) *Answer {
+func badFile(err error) *Error {
 	code := diag.CodeOf(err, "bad_file")
 	message, ok := ownWords[code]
 	if !ok {
 		message = Sentence(err.Error())
 	}
-	return &Answer{http.StatusUnprocessableEntity, string(code), message}
+	return &Error{http.StatusUnprocessableEntity, string(code), message}
 }
 
 // MayWarn reports whether a warning is about the file. The others are about the
