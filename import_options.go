@@ -124,11 +124,6 @@ type ImportOptions struct {
 	// SkipUnchanged makes an upsert write only the rows that differ.
 	SkipUnchanged bool
 
-	// Undo, if set, gets a file with which package edit can delete the rows again.
-	// It is for an append to a table with a primary key, of 250,000 rows at most.
-	// It is written and flushed as Rejects is.
-	Undo io.Writer
-
 	// Sheets names several sheets to read, and AllSheets reads every one that is
 	// visible and not empty.
 	Sheets    []string
@@ -173,7 +168,7 @@ func (o *ImportOptions) forLoad() (opts load.Options, err error) {
 		Map: o.Map, Aliases: o.Aliases, Lookups: map[string]load.Lookup{}, Only: o.Only, IgnoreUnknown: o.IgnoreUnknown, NoHeader: o.NoHeader,
 		Set: o.Set, Scope: o.Scope, SourceColumn: o.SourceColumn, BlankIsDefault: o.BlankIsDefault,
 		Replace: o.Replace, Upsert: o.Upsert, SkipUnchanged: o.SkipUnchanged, CheckConstraints: o.CheckConstraints, DryRun: o.DryRun,
-		Values: interpret.Options{Decimal: byte(o.Decimal), Null: o.Null}, TimeZone: o.TimeZone, Rejects: o.rejects(), Undo: o.Undo,
+		Values: interpret.Options{Decimal: byte(o.Decimal), Null: o.Null}, TimeZone: o.TimeZone, Rejects: o.rejects(),
 	}
 	for heading, lookup := range o.Lookups {
 		opts.Lookups[heading] = load.Lookup(lookup)

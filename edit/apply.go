@@ -67,6 +67,11 @@ func newJob(ctx context.Context, tableName string, r io.Reader, opts *Options) (
 	if key := j.opts.Key; len(key) > 0 && !slices.Equal(slices.Sorted(slices.Values(key)), slices.Sorted(slices.Values(j.file.Key))) {
 		return nil, j.opts.named(badFile(codeOtherKey, "the file's key is %q, and not %q; export it again", j.file.Key, key))
 	}
+	for _, name := range j.file.Columns {
+		if allowed := j.opts.Columns; len(allowed) > 0 && name != "" && !slices.Contains(allowed, name) {
+			return nil, j.opts.named(badFile(codeOtherColumn, "the file has the column %.80q, which it may not have; export it again", name))
+		}
+	}
 	j.file.KeyIsTrusted = len(j.opts.Key) > 0
 	return j, nil
 }

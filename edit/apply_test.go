@@ -217,19 +217,6 @@ func TestAPlainImportSkipsTheBaselineAndWarns(t *testing.T) {
 	}
 }
 
-func TestAnImportCanBeUndone(t *testing.T) {
-	conn := pgtest.Connect(t)
-	runSQL(t, conn, products)
-	var undo bytes.Buffer
-	_, err := decant.Import(t.Context(), conn, "t", strings.NewReader("sku\nd\ne\n"), &decant.ImportOptions{Undo: &undo})
-	must(t, err)
-	runSQL(t, conn, "UPDATE t SET price = 7 WHERE sku = 'e'")
-	plan, err := edit.Apply(t.Context(), conn, "t", &undo, &edit.Options{AllowDelete: true, OnConflict: edit.Skip})
-	if got := rowsOf(t, conn, "t"); err != nil || plan.Skipped != 1 || got != untouched+" (5,e,7.00)" {
-		t.Errorf("the rows are %s: %v", got, err)
-	}
-}
-
 func TestUndoFileVersion1(t *testing.T) {
 	fixture, err := os.ReadFile("testdata/undo-v1.jsonl")
 	must(t, err)

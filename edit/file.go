@@ -29,6 +29,8 @@ const (
 	codeDamagedBaseline diag.Code = "damaged_baseline"
 	codeDamagedUndo     diag.Code = "damaged_undo"
 	codeOtherKey        diag.Code = "other_key"
+	codeOtherColumn     diag.Code = "other_column"
+	codeNoSheet         diag.Code = "no_such_sheet"
 	codeTooMany         diag.Code = "too_many"
 	codeKeyEdited       diag.Code = "key_edited"
 	codeRepeatedKey     diag.Code = "repeated_key"

@@ -22,12 +22,19 @@ import (
 // readWorkbook finds the cells of an editable workbook that differ from their baseline.
 func readWorkbook(ctx context.Context, r io.Reader, opts *Options) (*file, error) {
 	in, err := openWorkbook(ctx, r, opts)
-	if err != nil {
+	if err != nil && opts.Match != nil {
+		return readPlain(ctx, r, opts)
+	} else if err != nil {
 		return nil, err
 	}
 	defer in.Close()
 	sheet, err := baseline.Locate(in.Header())
 	switch {
+	case errors.Is(err, baseline.ErrMissing) && opts.Match != nil:
+		if err := in.Close(); err != nil {
+			return nil, err
+		}
+		return readPlain(ctx, r, opts)
 	case errors.Is(err, baseline.ErrMissing):
 		return nil, noBaseline("no sheet has the hidden column %s in row 1; edit a workbook that was exported for editing, or import this one", baseline.HeadingPrefix)
 	case errors.Is(err, baseline.ErrDamaged):

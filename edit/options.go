@@ -33,8 +33,19 @@ type Options struct {
 	Scope   map[string]string
 	Only    []string
 	Lookups map[string]decant.Lookup
+	// Columns, if set, lists all the table's columns that the file may have, its
+	// key too. A plan shows the table's values, so without it a baseline that was
+	// made by hand can be used to read any column that the role can.
+	Columns []string
+	// Match, if set, takes a file with no baseline, in any of decant.Formats, as
+	// rows to add. It returns the table's column for each heading, or "" to skip
+	// it, and its error ends the plan. It needs Key, and a reader that can seek.
+	Match func(*Sample) ([]string, error)
+	// TimeZone is where the times with no offset in such a file are, as in
+	// decant.ImportOptions.
+	TimeZone string
 
-	// Sheet chooses among several sheets that have a baseline.
+	// Sheet chooses among several sheets that have a baseline, or with Match, any.
 	Sheet string
 	// Decimal and DateOrder say how to read numbers and dates that were typed as text.
 	Decimal   rune
@@ -71,7 +82,7 @@ var (
 func (o *Options) forLoad() (opts load.Options, err error) {
 	opts = load.Options{
 		Name: o.Name, Scope: o.Scope, Only: o.Only, Lookups: map[string]load.Lookup{},
-		Values: interpret.Options{Decimal: byte(o.Decimal)},
+		Values: interpret.Options{Decimal: byte(o.Decimal)}, TimeZone: o.TimeZone,
 	}
 	for heading, lookup := range o.Lookups {
 		opts.Lookups[heading] = load.Lookup(lookup)

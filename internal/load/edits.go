@@ -14,7 +14,8 @@ import (
 
 // Edits are rows that each say what to do, and with which of their cells.
 type Edits struct {
-	// Schema and Table are what the file says that it was made from.
+	// Schema and Table are what the file says that it was made from. They
+	// are empty, as TimeZone is, if it was not made from a table.
 	Schema, Table string
 	// TimeZone is the value of the setting in which it shows instants.
 	TimeZone string
@@ -90,13 +91,16 @@ func (*editsInput) Close() error                               { return nil }
 // adoptEdits checks that the edits are for this table, and takes their time zone.
 func (l *Load) adoptEdits() error {
 	e, t := l.opts.edits, l.table
-	if e.Schema != t.schema || e.Table != t.relname {
+	if e.Table != "" && (e.Schema != t.schema || e.Table != t.relname) {
 		return badFile(codeOtherTable, "the file was made from %q, and not from %q", e.Schema+"."+e.Table, t.schema+"."+t.relname)
 	}
 	for _, name := range e.Key {
 		if c := t.named(name); c == nil {
 			return badFile(codeOtherTable, "the file's key has the column %q, which %s no longer has; export it again", name, t)
 		}
+	}
+	if e.Table == "" {
+		return nil
 	}
 	err := l.attempt(func() error {
 		_, err := l.scan("SELECT FROM set_config('TimeZone', $1, true)", []any{e.TimeZone})

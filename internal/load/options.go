@@ -45,7 +45,7 @@ type Options struct {
 	// messages must not advise them.
 	NoAdvice bool
 
-	// Undo, if set, gets the changes that reverse the load. A method Flush() error
+	// Undo, if set, gets the changes that reverse edits. A method Flush() error
 	// is called before the commit.
 	Undo io.Writer
 
@@ -64,8 +64,6 @@ func (o *Options) check() error {
 		return diag.Optionf("`Types` and `AllText` need `Create`: a table that exists has its own types")
 	case o.SkipUnchanged && len(o.Upsert) == 0:
 		return diag.Optionf("`SkipUnchanged` needs `Upsert`, whose key finds the row to compare with")
-	case o.Undo != nil && o.edits == nil && (o.Replace || o.Create || len(o.Upsert) > 0):
-		return diag.Optionf("`Undo` is for rows that are added to a table, so not with `Replace`, `Upsert` or `Create`")
 	case o.TimeZone != "":
 		if err := pgsession.CheckZone(o.TimeZone); err != nil {
 			return diag.Optionf("%w", err)

@@ -63,7 +63,7 @@ func (l *Load) needsStage() bool {
 	case o.DryRun:
 		return false
 	default:
-		return l.table.refusesCopy() || o.BlankIsDefault || o.Undo != nil || o.Replace && l.stagesReplace()
+		return l.table.refusesCopy() || o.BlankIsDefault || o.Replace && l.stagesReplace()
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/decant-db/decant/internal/diag"
 	"github.com/decant-db/decant/internal/load/undo"
 )
 
@@ -28,15 +27,8 @@ func (l *Load) startRecording() (err error) {
 		return nil
 	}
 	r := &recorder{}
-	if l.opts.edits != nil {
-		for _, name := range l.opts.Upsert {
-			r.key = append(r.key, l.table.Find(name))
-		}
-	} else if r.key, err = l.primaryKey(); err != nil {
-		return err
-	}
-	if len(r.key) == 0 {
-		return diag.Optionf("`Undo` finds rows by their primary key, and %s has none", l.table)
+	for _, name := range l.opts.Upsert {
+		r.key = append(r.key, l.table.Find(name))
 	}
 	readable, err := l.columnsWith("SELECT")
 	r.whole = slices.DeleteFunc(readable, func(c *Column) bool { return c.Generated || slices.Contains(r.key, c) })

@@ -1,0 +1,179 @@
+package edit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/decant-db/decant"
+	"github.com/decant-db/decant/edit/internal/baseline"
+	"github.com/decant-db/decant/internal/codec"
+	"github.com/decant-db/decant/internal/diag"
+	"github.com/decant-db/decant/internal/load"
+	"github.com/decant-db/decant/internal/read"
+	"github.com/decant-db/decant/internal/value/infer"
+	"github.com/decant-db/decant/table"
+)
+
+// A Sample is the start of a file with no baseline, for Options.Match.
+type Sample struct {
+	// Sheet is the one that is read, and Sheets has it and then the others. They
+	// are empty unless the file is a workbook.
+	Sheet  string
+	Sheets []string
+	// Headings are as they stand in the file, so they may be empty or repeated.
+	Headings []string
+	// Values has up to three for each heading, each cut to 80 characters.
+	Values [][]string
+}
+
+const (
+	sampleRows   = 100
+	sampleValues = 3
+)
+
+// readPlain reads a file with no baseline, from its start, as rows to add.
+func readPlain(ctx context.Context, r io.Reader, opts *Options) (*file, error) {
+	seeker, ok := r.(io.Seeker)
+	if !ok || len(opts.Key) == 0 {
+		return nil, diag.Optionf("`Match` needs `Key`, and a reader that can seek")
+	}
+	if _, err := seeker.Seek(0, io.SeekStart); err != nil {
+		return nil, err
+	}
+	in, err := read.Open(ctx, r, &read.Options{
+		Name: opts.Name, Formats: codec.Decoders(decant.Formats()...), Sheet: opts.Sheet, BlankRows: read.SkipBlankRows, Rewind: true, TempDir: opts.TempDir,
+		IsColumn: func(heading string) bool { return slices.Contains(opts.Only, infer.Words(heading)) },
+	})
+	if errors.Is(err, diag.ErrOption) && opts.Sheet != "" {
+		return nil, badFile(codeNoSheet, "the file has no sheet %.80q with anything on it", opts.Sheet)
+	} else if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	if slices.ContainsFunc(in.Header(), baseline.IsHeading) {
+		return nil, badFile(codeDamagedBaseline, "this workbook was made for editing, and must stay an xlsx file with its headings in row 1")
+	}
+
+	sample, err := sampleOf(in)
+	if err != nil {
+		return nil, err
+	}
+	columns, err := opts.Match(sample)
+	if err != nil {
+		return nil, err
+	}
+	p, err := newPlainFile(in, columns, opts.Key)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.scan(in); err != nil {
+		return nil, err
+	}
+	return p.file, in.CheckUnchanged()
+}
+
+// sampleOf leaves the input before its first row.
+func sampleOf(in *read.Input) (*Sample, error) {
+	s := &Sample{Sheet: in.Detected().Sheet, Headings: slices.Clone(in.Header()), Values: make([][]string, len(in.Header()))}
+	if s.Sheet != "" {
+		s.Sheets = append([]string{s.Sheet}, in.Detected().OtherSheets...)
+	}
+	for range sampleRows {
+		row, err := in.Next()
+		if err == io.EOF {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		for i, v := range row {
+			if len(s.Values[i]) < sampleValues && !isBlank(v) {
+				s.Values[i] = append(s.Values[i], fmt.Sprintf("%.80s", v.String()))
+			}
+		}
+	}
+	return s, in.Rewind()
+}
+
+// A plainFile has a cell for each column that was matched, and for any part of
+// the key that was not.
+type plainFile struct {
+	*file
+	at []int // for each cell, its place in the input's rows, or -1
+}
+
+func newPlainFile(in *read.Input, columns, key []string) (*plainFile, error) {
+	if len(columns) != len(in.Header()) {
+		return nil, diag.Optionf("`Match` gave %d columns for %d headings", len(columns), len(in.Header()))
+	}
+	p := &plainFile{file: &file{newComparer: func() comparer { return &exactComparer{} }}}
+	p.Key = key
+	add := func(heading, column string, at int) {
+		p.Headings, p.Columns = append(p.Headings, heading), append(p.Columns, column)
+		p.isKey, p.at = append(p.isKey, slices.Contains(key, column)), append(p.at, at)
+	}
+	for at, column := range columns {
+		if column != "" && slices.Contains(p.Columns, column) {
+			return nil, diag.Optionf("`Match` gave the column %q twice", column)
+		} else if heading := strings.TrimSpace(in.Header()[at]); column != "" && heading != "" {
+			add(heading, column, at)
+		} else if column != "" {
+			add(column, column, at)
+		}
+	}
+	for _, column := range key {
+		if !slices.Contains(p.Columns, column) {
+			add(column, column, -1)
+		}
+	}
+
+	// Positions are asked for after the input is closed.
+	prefixes := []string{strings.TrimSuffix(in.RowPosition(1), "1")}
+	for _, at := range p.at {
+		if prefixes = append(prefixes, prefixes[0]); at >= 0 {
+			prefixes[len(prefixes)-1] = strings.TrimSuffix(in.CellPosition(1, at), "1")
+		}
+	}
+	p.Position = func(row int64, cell int) string { return fmt.Sprint(prefixes[cell+1], row) }
+	return p, nil
+}
+
+func (p *plainFile) scan(in *read.Input) error {
+	cells, given := make(table.Row, len(p.at)), make([]bool, len(p.at))
+	for {
+		row, err := in.Next()
+		if err == io.EOF {
+			break
+		} else if err != nil {
+			return err
+		}
+		before := len(p.problems)
+		for _, fault := range in.Faults() {
+			if cell := slices.Index(p.at, fault.Column); fault.Column < 0 {
+				err = p.problem(fault.Code, in.Row(), -1, fault.Reason)
+			} else if cell >= 0 {
+				err = p.problem(fault.Code, in.Row(), cell, fault.Reason)
+			}
+		}
+		for cell, at := range p.at {
+			if given[cell] = at >= 0 && !isBlank(row[at]); given[cell] {
+				cells[cell] = row[at]
+			}
+		}
+		if p.rows++; len(p.problems) == before && slices.Contains(given, true) {
+			err = p.add(in.Row(), load.Insert, cells, given)
+		} else if len(p.problems) == before {
+			p.unedited++
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, w := range in.Warnings() {
+		p.warnings = append(p.warnings, decant.ImportWarning{Code: string(w.Code), Message: diag.WithoutAdvice(w.Message), Row: w.Row, Heading: w.Heading})
+	}
+	return nil
+}
