@@ -143,7 +143,7 @@ linters:
         sender:
           files: ["${base-path}/internal/sender/**", "!$test"]
           list-mode: lax
-          allow: [&sender github.com/decant-db/decant/internal/sender, *sys, *diag, *pg]
+          allow: [&sender github.com/decant-db/decant/internal/sender, *sys, *diag, *pg, *decant]
           deny: *upward
         upload:
           files: ["${base-path}/upload/**", "!$test"]

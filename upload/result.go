@@ -62,17 +62,8 @@ func newResult() Result { return Result{Warnings: []Problem{}, Problems: []Probl
 
 func (r *Result) addProblem(p decant.ImportProblem) {
 	if r.ProblemCount++; len(r.Problems) < maxProblems {
-		r.Problems = append(r.Problems, Problem{
-			Code: p.Code, Input: p.Input, Row: p.Row, Cell: cellOf(p.Position), Heading: p.Heading, Value: p.Value, Message: p.Message,
-		})
+		r.Problems = append(r.Problems, Problem(sender.ProblemOf(p)))
 	}
-}
-
-func cellOf(position string) string {
-	if address, ok := strings.CutPrefix(position, "cell "); ok {
-		return address
-	}
-	return ""
 }
 
 // addSummary adds what an import said, whether or not it failed.
@@ -80,8 +71,8 @@ func (r *Result) addSummary(s *decant.ImportSummary, err error) {
 	r.Rows, r.Rejected = s.Rows, s.Rejected
 	r.Inserted, r.Updated, r.Deleted, r.Unchanged, r.Skipped = s.Inserted, s.Updated, s.Deleted, s.Unchanged, s.Skipped
 	for _, w := range s.WarningDetails {
-		if sender.MayWarn(w.Code) && len(r.Warnings) < maxProblems {
-			r.Warnings = append(r.Warnings, Problem{Code: w.Code, Input: w.Input, Row: w.Row, Heading: w.Heading, Message: sender.Sentence(w.Message)})
+		if warning, ok := sender.WarningOf(w); ok && len(r.Warnings) < maxProblems {
+			r.Warnings = append(r.Warnings, Problem(warning))
 		}
 	}
 	if bad, ok := errors.AsType[*decant.ImportError](err); ok && r.ProblemCount == 0 {

@@ -74,6 +74,11 @@ func (f *serveFlags) serve(ctx context.Context, cmd *cobra.Command) error {
 	}
 	defer pool.Close()
 	f.config.Database.Pool = pool
+	if f.config.Edits, err = f.edits.open(ctx, &f.connection); err != nil {
+		return err
+	} else if f.config.Edits != nil {
+		defer f.config.Edits.Pool.Close()
+	}
 	results, err := f.store.open(ctx, pool.Config().ConnConfig, f.config.Log)
 	if err != nil {
 		return err
@@ -82,8 +87,14 @@ func (f *serveFlags) serve(ctx context.Context, cmd *cobra.Command) error {
 		defer results.Close()
 		f.config.Downloads.Store = results
 		f.config.Collectors = append(f.config.Collectors, results)
+		if f.config.Edits != nil {
+			f.config.Edits.Store = results
+		}
 	}
 	srv, err := server.New(ctx, f.config)
+	if errors.Is(err, server.ErrReadOnly) {
+		return withHint(err, "Name one on the primary with --edit-db.")
+	}
 	if errors.Is(err, server.ErrNoUsers) {
 		return withHint(err, "Sign people in with --oidc-issuer, or take them from a proxy with --user-header.")
 	}

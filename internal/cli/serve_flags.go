@@ -22,6 +22,7 @@ const defaultListenAddr = "127.0.0.1:8080"
 
 type serveFlags struct {
 	connection connectionFlags
+	edits      serveEditFlags
 	store      storeFlags
 	users      userFlags
 	config     server.Config
@@ -60,6 +61,7 @@ func (f *serveFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&limits.TempDir, "temp-dir", "", "the `DIR` for those files (default: the system's)")
 	flags.BoolVar(&limits.ForbidRaw, "forbid-raw", false, "refuse raw=1, so that CSV and TSV are always safe for spreadsheets")
 
+	f.edits.register(flags)
 	f.store.register(flags)
 
 	flags.StringVar(&f.logFormat, "log-format", "text", "text or json")

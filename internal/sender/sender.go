@@ -131,10 +131,15 @@ func answerToState(state string) *Error {
 // UnknownHeading is the code of a file that has a column with nowhere to go.
 const UnknownHeading = "unknown_heading"
 
+const otherWorkbook = "The workbook is not from this report, or the report has changed since. Download it again, and copy your edits over."
+
 // ownWords replaces the messages that name the table, or quote it or the server.
 var ownWords = map[diag.Code]string{
 	UnknownHeading:  "Some of the file's headings match no column that can be filled.",
 	"no_key_column": "The file lacks a column that is needed to tell its rows apart.",
+	"other_key":     otherWorkbook,
+	"other_column":  otherWorkbook,
+	"other_table":   otherWorkbook,
 	"rounded_key":   "A row's key matches a stored one only after rounding. Send it with all its digits, as text.",
 	"too_many":      "The file has too many columns, sheets or bad rows.",
 }
@@ -143,24 +148,13 @@ func badFile(err error) *Error {
 	code := diag.CodeOf(err, "bad_file")
 	message, ok := ownWords[code]
 	if !ok {
-		message = Sentence(err.Error())
+		message = sentence(err.Error())
 	}
 	return &Error{http.StatusUnprocessableEntity, string(code), message}
 }
 
-// MayWarn reports whether a warning is about the file. The others are about the
-// table, and are for whoever keeps it.
-func MayWarn(code string) bool {
-	switch code {
-	case "sequence_behind", "key_not_unique", "identity_kept", "not_checked", "type_not_used":
-		return false
-	default:
-		return true
-	}
-}
-
-// Sentence returns a message about a file as a sentence, with no advice about options.
-func Sentence(message string) string {
+// sentence returns a message about a file as a sentence, with no advice about options.
+func sentence(message string) string {
 	message = strings.TrimSuffix(diag.WithoutAdvice(message), ".") + "."
 	first, size := utf8.DecodeRuneInString(message)
 	return string(unicode.ToUpper(first)) + message[size:]

@@ -27,6 +27,9 @@ type Listening struct {
 // Serve answers requests until ctx ends. It then takes no more, lets running
 // downloads finish, and returns nil. A Server serves only once.
 func (s *Server) Serve(ctx context.Context, l Listening) error {
+	if s.editor != nil {
+		defer s.editor.close()
+	}
 	failed := make(chan error, 2) // one for each listener
 	main, err := s.listen(ctx, "serving", l.Addr, l, s.handler, failed)
 	if err != nil {

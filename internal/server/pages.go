@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/decant-db/decant/internal/server/identity"
 )
@@ -37,7 +38,11 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"count":   func(n uint64) string { return humanize.Comma(int64(n)) },
 	"comma":   humanize.Comma,
 	"percent": func(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) },
-	"style":   func() template.CSS { return template.CSS(style) },
+	"plural": func(n int64, word string) string {
+		return humanize.Comma(n) + " " + english.PluralWord(int(n), word, "")
+	},
+	"shown": shown,
+	"style": func() template.CSS { return template.CSS(style) },
 }).ParseFS(webFiles, "templates/*.html"))
 
 // A frame is what every page has around it.

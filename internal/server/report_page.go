@@ -28,11 +28,13 @@ type reportPage struct {
 	Preview *preview
 	// File is one that is being prepared, or is ready.
 	File *fileLink
+	// CanEdit offers to take the report back.
+	CanEdit bool
 }
 
 func (s *Server) newReportPage(r *http.Request, report *report.Report, values url.Values, faults report.Faults) *reportPage {
 	frame := s.newFrame(r, report.Title, "reports")
-	return &reportPage{frame: frame, Form: newForm(frame.Root, report, s.formatsOf(report), values, faults)}
+	return &reportPage{frame: frame, Form: newForm(frame.Root, report, s.formatsOf(report), values, faults), CanEdit: s.mayEdit(report)}
 }
 
 // showReport answers a report's form: empty, with the faults of its values,

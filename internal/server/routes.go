@@ -17,6 +17,7 @@ func (s *Server) handler(g *guard) http.Handler {
 	reports.HandleFunc("GET /reports", redirectToIndex)
 	reports.HandleFunc("GET /reports/{$}", redirectToIndex)
 	reports.HandleFunc("GET /reports/{file}", s.serveReport)
+	s.editRoutes(reports)
 	reports.HandleFunc("GET /", s.showMissing)
 
 	mux := http.NewServeMux()

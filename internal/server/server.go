@@ -38,6 +38,8 @@ type Config struct {
 	Users   Users
 	// Audit may be nil. The Server reopens it on a reload, and does not close it.
 	Audit *audit.Log
+	// Edits is nil if the Server only reads.
+	Edits *Edits
 	// Downloads sets the limits. The Server supplies Observe.
 	Downloads download.Options
 	Log       *slog.Logger
@@ -51,6 +53,7 @@ type Server struct {
 	reports   atomic.Pointer[[]*report.Report]
 	downloads *download.Manager
 	lookups   *download.Manager // only its queue is used
+	editor    *editor           // nil with no Config.Edits
 	transfers transfers
 	prepared  preparedFiles
 	metrics   *metrics
@@ -75,6 +78,11 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	if s.lookups, err = download.New(&lookups); err != nil {
 		return nil, err
 	}
+	if config.Edits != nil {
+		if s.editor, err = newEditor(ctx, &config); err != nil {
+			return nil, err
+		}
+	}
 	s.metrics = newMetrics(s.downloads, config.Collectors)
 	s.health.ping = config.Database.Pool.Ping
 	return s, nil
@@ -84,6 +92,7 @@ func (s *Server) load(ctx context.Context) error {
 	warn := func(warning error) { s.config.Log.Warn(warning.Error()) }
 	reports, err := report.Load(ctx, &s.config.Database, s.config.Reports, s.config.ReportsDir, warn)
 	if err == nil {
+		s.warnOfEditsOff(reports)
 		s.reports.Store(&reports)
 	}
 	return err

@@ -23,6 +23,11 @@ const (
 	// Start is written before a download's query, and Download when it has ended.
 	Start    Event = "start"
 	Download Event = "download"
+	// Plan is a look at what a file would change. Apply and Undo are written as
+	// Started before the commit, and again after it.
+	Plan  Event = "plan"
+	Apply Event = "apply"
+	Undo  Event = "undo"
 )
 
 // An Outcome says how an event ended.
@@ -56,9 +61,24 @@ type Entry struct {
 	Format     string     `json:"format,omitempty"`
 	Rows       *int64     `json:"rows,omitempty"`
 
+	// File and SHA256 are those of the upload, for its undo too.
+	Table  string `json:"table,omitempty"`
+	File   string `json:"file,omitempty"`
+	SHA256 string `json:"sha256,omitempty"`
+	*Changes
+
 	Outcome Outcome `json:"outcome"`
 	Status  int     `json:"status,omitempty"`
 	Reason  string  `json:"reason,omitempty"`
+}
+
+// Changes counts the rows of a plan.
+type Changes struct {
+	Inserted  int64 `json:"inserted"`
+	Updated   int64 `json:"updated"`
+	Deleted   int64 `json:"deleted"`
+	Conflicts int64 `json:"conflicts"`
+	Skipped   int64 `json:"skipped"`
 }
 
 // A Log is an open audit log. It is safe for concurrent use. A nil Log records

@@ -13,7 +13,7 @@ import (
 
 // ErrNoUsers is wrapped by the error for a report that says who may see it, on
 // a server that cannot tell.
-var ErrNoUsers = errors.New("allow: names users, and this server knows none")
+var ErrNoUsers = errors.New("names users, and this server knows none")
 
 // identitySettings are what the server sets for each user.
 var identitySettings = []string{"decant.user", "decant.groups", "role", "session_authorization"}
@@ -24,7 +24,7 @@ var looksLikeAllow = regexp.MustCompile(`(?i)^--+\s*allow\s*:`)
 func (r *Report) checkAccess() error {
 	switch db := r.database; {
 	case len(r.allow) > 0 && !db.KnowsUsers:
-		return r.errorAt(r.lines["allow"], ErrNoUsers)
+		return r.errorAt(r.lines["allow"], fmt.Errorf("allow: %w", ErrNoUsers))
 	case r.role != "" && !r.everyone:
 		return r.errorAt(r.lines["role"], errors.New("role: goes with -- shared: everyone; other reports run under each user's own role"))
 	case r.everyone && r.role == "" && len(db.Roles) > 0:

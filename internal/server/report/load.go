@@ -108,6 +108,11 @@ func (r *Report) check(ctx context.Context) error {
 	if err := r.checkAccess(); err != nil {
 		return err
 	}
+	if r.Edit != nil {
+		if err := r.checkEditAccess(); err != nil {
+			return err
+		}
+	}
 	return r.prepare(ctx)
 }
 

@@ -47,6 +47,11 @@ var lineReaders = map[string]func(*Report, line) error{
 	"shared": (*Report).readShared,
 	"role":   (*Report).readRole,
 
+	"edit":         (*Report).readEdit,
+	"edit-key":     (*Report).readEdit,
+	"allow-edit":   (*Report).readEdit,
+	"allow-delete": (*Report).readEdit,
+
 	"param":   (*Report).readParam,
 	"choices": (*Report).readLookup,
 	"default": (*Report).readLookup,

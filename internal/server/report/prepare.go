@@ -26,6 +26,9 @@ func (r *Report) prepare(ctx context.Context) error {
 	var first error
 	for _, role := range roles {
 		sets, err := r.describeAs(ctx, role)
+		if err == nil && r.Edit != nil {
+			err = r.prepareEdit(ctx, role)
+		}
 		if err == nil {
 			return r.checkLayout(ctx, sets)
 		}

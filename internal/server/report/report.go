@@ -47,6 +47,8 @@ type Report struct {
 	MaxAge time.Duration
 	// Zone names the time zone of its timestamptz values.
 	Zone string
+	// Edit is nil unless the report can be sent back.
+	Edit *Edit
 
 	allow    []string // who may see it; empty for everyone
 	everyone bool     // it runs for no user, so that all can share a result
@@ -81,6 +83,8 @@ type Query struct {
 	Values url.Values
 	// Key is the same for two queries only if they ask for the same rows.
 	Key string
+
+	args []any // of the last sheet
 }
 
 // Faults say what is wrong with the values of a request, by parameter name.
@@ -137,7 +141,7 @@ func (r *Report) Bind(values url.Values) (Query, Faults) {
 			}
 			_, _ = fmt.Fprintf(key, "%q", literal)
 		}
-		statements = append(statements, statement)
+		statements, query.args = append(statements, statement), statement.Args
 		query.Sheets = append(query.Sheets, r.snapshot(statement))
 	}
 	if r.database.KnowsUsers {

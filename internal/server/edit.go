@@ -1,0 +1,140 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/decant-db/decant/internal/sender"
+	"github.com/decant-db/decant/internal/server/report"
+	"github.com/decant-db/decant/internal/sys/admission"
+	"github.com/decant-db/decant/internal/sys/inbox"
+	"github.com/decant-db/decant/internal/sys/keep"
+	"github.com/decant-db/decant/internal/sys/spool"
+)
+
+// EditConnections is how many files are planned or applied at once.
+const EditConnections = 4
+
+// The defaults of [Edits].
+const (
+	DefaultMaxUpload = 32 << 20
+	DefaultEditKeep  = 24 * time.Hour
+)
+
+const (
+	maxWaitingUploads = 100
+	receiveTimeout    = 10 * time.Minute
+	// uploadMemory is for the files that are being worked on, and again for those
+	// that are kept when there is no store. keptDisk is for the rest of those.
+	uploadMemory = 8 << 20
+	keptDisk     = 4 << 30
+)
+
+// ErrReadOnly reports that edits were allowed on a connection that cannot write.
+var ErrReadOnly = errors.New("edits need a connection that can write, and this one is read-only or leads to a standby")
+
+// Edits lets reports that have an edit line be sent back.
+type Edits struct {
+	// Pool needs [EditConnections] connections that can write.
+	Pool *pgxpool.Pool
+	// Store keeps uploads and undo data for all replicas. If it is nil they end
+	// with the process.
+	Store keep.Store
+	// MaxSize is the most bytes in an upload, and Keep how long one can be
+	// applied or undone.
+	MaxSize int64
+	Keep    time.Duration
+}
+
+// An editor is the part of a Server that takes files back.
+type editor struct {
+	Edits
+	inbox   *inbox.Inbox
+	timeout time.Duration // for one plan or apply
+	close   func()
+}
+
+// newEditor takes its other limits from those of downloads.
+func newEditor(ctx context.Context, config *Config) (*editor, error) {
+	limits := &config.Downloads
+	e := &editor{Edits: *config.Edits, timeout: cmp.Or(limits.QueryTimeout, 10*time.Minute), close: func() {}}
+	e.MaxSize, e.Keep = cmp.Or(e.MaxSize, DefaultMaxUpload), cmp.Or(e.Keep, DefaultEditKeep)
+
+	var readOnly bool
+	if err := e.Pool.QueryRow(ctx, "SELECT current_setting('transaction_read_only')::bool", pgx.QueryExecModeExec).Scan(&readOnly); err != nil {
+		return nil, err
+	} else if readOnly {
+		return nil, ErrReadOnly
+	}
+
+	var err error
+	e.inbox, err = inbox.New(inbox.Limits{
+		Limits: admission.Limits{Running: EditConnections, Queued: maxWaitingUploads, Wait: cmp.Or(limits.QueueTimeout, time.Minute)},
+		Size:   e.MaxSize, Receive: receiveTimeout, Stall: cmp.Or(limits.StallTimeout, time.Minute), Memory: uploadMemory, Dir: limits.TempDir,
+	})
+	if err != nil || e.Store != nil {
+		return e, err
+	}
+	temporary, err := keep.NewTemporary(spool.Config{Memory: uploadMemory, Disk: keptDisk, Dir: limits.TempDir})
+	e.Store, e.close = temporary, temporary.Close
+	return e, err
+}
+
+func (s *Server) editRoutes(mux *http.ServeMux) {
+	for pattern, handle := range map[string]func(http.ResponseWriter, *http.Request, *report.Report){
+		"GET /reports/{file}/edit.xlsx":                 s.serveEditable,
+		"GET /reports/{file}/blank.xlsx":                s.serveBlank,
+		"POST /reports/{file}/apply":                    s.applyForProgram,
+		"POST /reports/{file}/uploads":                  s.receiveUpload,
+		"GET /reports/{file}/uploads/{id}":              s.showUpload,
+		"GET /reports/{file}/uploads/{id}/changes.xlsx": s.serveChanges,
+		"POST /reports/{file}/uploads/{id}/apply":       s.applyUpload,
+	} {
+		mux.Handle(pattern, s.admitEditor(handle))
+	}
+}
+
+var (
+	errNotEditable = &sender.Error{Status: http.StatusNotFound, Code: "not_found", Message: "There is no such report, or it cannot be edited."}
+	errEditsOff    = &sender.Error{Status: http.StatusForbidden, Code: "forbidden", Message: "This server does not take changes. Whoever runs it can turn that on."}
+	errNotEditor   = &sender.Error{Status: http.StatusForbidden, Code: "forbidden", Message: "You may read this report, but not change it."}
+)
+
+// admitEditor is the one check that every route for editing passes. It is made
+// afresh on each request, so losing the right ends a user's uploads and undos too.
+func (s *Server) admitEditor(next func(http.ResponseWriter, *http.Request, *report.Report)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var refusal error
+		switch report := s.requested(r); {
+		case report == nil || report.Edit == nil:
+			refusal = errNotEditable
+		case s.editor == nil:
+			refusal = errEditsOff
+		case !report.MayEdit():
+			refusal = errNotEditor
+		default:
+			next(w, r, report)
+			return
+		}
+		inbox.Abandon(w, r)
+		s.showEditFailure(w, r, nil, refusal)
+	})
+}
+
+func (s *Server) mayEdit(r *report.Report) bool { return s.editor != nil && r.MayEdit() }
+
+// warnOfEditsOff says which reports could be sent back if the server took changes.
+func (s *Server) warnOfEditsOff(reports []*report.Report) {
+	for _, r := range reports {
+		if r.Edit != nil && s.config.Edits == nil {
+			s.config.Log.Warn(fmt.Sprintf("the report %s has an edit line, and is read-only without --allow-edits", r.Name))
+		}
+	}
+}

@@ -1,0 +1,263 @@
+package server
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"github.com/decant-db/decant"
+	"github.com/decant-db/decant/edit"
+	"github.com/decant-db/decant/internal/sender"
+	"github.com/decant-db/decant/internal/server/report"
+)
+
+// The fields that choose what the page of an upload shows.
+const (
+	pageField = "page"
+	// stepField is matchStep to choose the columns, and stoppedStep or
+	// changedStep after an apply that did not happen.
+	stepField                           = "step"
+	matchStep, stoppedStep, changedStep = "match", "stopped", "changed"
+)
+
+// maxFormSize bounds the form that the Apply button sends.
+const maxFormSize = 256 << 10
+
+// An editPage is what the pages of an upload have in common.
+type editPage struct {
+	frame
+	Report *report.Report
+	// ReportURL leads back, and URL is the upload's own address.
+	ReportURL, URL string
+	File           string
+	IsUndo         bool
+	// Problem is shown first.
+	Problem string
+	// Settings are the fields that the page's forms must pass on.
+	Settings url.Values
+	// CanRetry says that a failure may pass.
+	CanRetry bool
+}
+
+// newPage leaves out of its Settings the fields that the page itself asks for.
+func (c *change) newPage(title string, asksFor ...string) editPage {
+	p := editPage{
+		frame: c.newFrame(c.request, title, "reports"), Report: c.report, ReportURL: c.reportURL(), URL: c.uploadURL(c.id),
+		File: c.pending.Name, IsUndo: c.pending.IsUndo, Settings: c.settings(),
+	}
+	for _, field := range asksFor {
+		p.Settings.Del(field)
+	}
+	return p
+}
+
+func (c *change) settings() url.Values {
+	settings := url.Values{}
+	for _, field := range []string{sheetField, columnField, dateOrderField, decimalField, onConflictField} {
+		if c.form.Has(field) {
+			settings[field] = c.form[field]
+		}
+	}
+	return settings
+}
+
+// receiveUpload keeps a browser's file, and leads to its page. Reloading that
+// page sends nothing again.
+func (s *Server) receiveUpload(w http.ResponseWriter, r *http.Request, report *report.Report) {
+	c := s.newChange(r, report)
+	err := c.receive(w)
+	if err == nil {
+		c.id, err = c.savePending(r.Context(), c.pending, c.file.Reader())
+		c.file.Close()
+	}
+	if err != nil {
+		s.showEditFailure(w, r, report, err)
+		return
+	}
+	redirect(w, c.uploadURL(c.id))
+}
+
+// showUpload shows the step that an upload has reached: a question about the
+// file, the plan, or what was done.
+func (s *Server) showUpload(w http.ResponseWriter, r *http.Request, report *report.Report) {
+	c := s.newChange(r, report)
+	err := c.loadPending()
+	if err == nil && !wantsPage(r) {
+		c.answerProgram(w, c.finishForProgram(true))
+		return
+	} else if err == nil {
+		err = c.review()
+		c.file.Close()
+	}
+
+	switch question := c.question(err); {
+	case c.applied != nil:
+		c.showApplied(w)
+	case c.needsMatching(err):
+		c.showMatching(w, err)
+	case question != "":
+		c.showQuestion(w, question, err)
+	case err != nil:
+		s.showEditFailure(w, r, report, err)
+	default:
+		c.showPlan(w)
+	}
+}
+
+// needsMatching reports whether the user must say where a file's columns go, or
+// which of its sheets is meant.
+func (c *change) needsMatching(err error) bool {
+	m := c.matching
+	if m == nil {
+		return false
+	}
+	return isUnmatched(err) || c.form.Get(stepField) == matchStep || len(m.Sheets) > 1 && !m.Chosen
+}
+
+func isUnmatched(err error) bool {
+	return err != nil && answerToEdit(err).Code == sender.UnknownHeading
+}
+
+func (c *change) showMatching(w http.ResponseWriter, err error) {
+	page := struct {
+		editPage
+		*columnMatch
+	}{c.newPage("Match the columns", columnField, onConflictField), c.matching}
+	if page.Settings.Del(sheetField); len(page.Sheets) > 1 {
+		page.Settings.Set(sheetField, page.Sheet)
+	}
+	if page.Chosen && isUnmatched(err) {
+		page.Problem = answerToEdit(err).Message
+	}
+	c.render(w, http.StatusOK, "edit-match", page)
+}
+
+// question returns the field that would settle a value which reads two ways, or "".
+func (c *change) question(err error) string {
+	if err == nil {
+		return ""
+	}
+	field := map[string]string{"ambiguous_date": dateOrderField, "ambiguous_number": decimalField}[answerToEdit(err).Code]
+	if c.form.Get(field) != "" {
+		return ""
+	}
+	return field
+}
+
+func (c *change) showQuestion(w http.ResponseWriter, field string, err error) {
+	page := struct {
+		editPage
+		Field, Doubt string
+	}{c.newPage("How are the numbers written?", field), field, answerToEdit(err).Message}
+	if field == dateOrderField {
+		page.Title = "How are the dates written?"
+	}
+	c.render(w, http.StatusOK, "edit-ask", page)
+}
+
+func (c *change) showApplied(w http.ResponseWriter) {
+	page := struct {
+		editPage
+		*applied
+		UndoURL string
+	}{editPage: c.newPage("The changes were applied"), applied: c.applied}
+	if c.pending.IsUndo {
+		page.Title = "The changes were undone"
+	}
+	if c.applied.UndoID != "" {
+		page.UndoURL = c.uploadURL(c.applied.UndoID)
+	}
+	c.render(w, http.StatusOK, "edit-done", page)
+}
+
+// applyUpload applies a kept file, and leads a browser back to its page.
+func (s *Server) applyUpload(w http.ResponseWriter, r *http.Request, report *report.Report) {
+	c := s.newChange(r, report)
+	r.Body = http.MaxBytesReader(w, r.Body, maxFormSize)
+	dryRun, ok := sender.DryRun(r)
+	var err error = errSettings
+	if ok && r.ParseForm() == nil {
+		c.form = r.Form
+		if err = c.loadPending(); err == nil {
+			err = c.finishForProgram(dryRun)
+		}
+	}
+
+	settings := c.settings()
+	switch {
+	case !wantsPage(r):
+		c.answerProgram(w, err)
+	case err == nil:
+		redirect(w, c.uploadURL(c.id))
+	case errors.Is(err, edit.ErrPlanChanged):
+		settings.Del(onConflictField) // which was chosen for other conflicts
+		redirect(w, c.uploadURL(c.id)+"?"+with(settings, stepField, changedStep).Encode())
+	case c.plan != nil && c.plan.Err() != nil:
+		redirect(w, c.uploadURL(c.id)+"?"+with(settings, stepField, stoppedStep).Encode())
+	default:
+		s.showEditFailure(w, r, report, err)
+	}
+}
+
+var errNoPlan = &sender.Error{Status: http.StatusNotFound, Code: "not_found", Message: "This upload has no changes to download."}
+
+// serveChanges answers with all of a plan as a workbook. That of an undo has
+// whole rows, so it is not given.
+func (s *Server) serveChanges(w http.ResponseWriter, r *http.Request, rep *report.Report) {
+	c := s.newChange(r, rep)
+	var workbook http.Handler
+	err := c.loadPending()
+	if err == nil {
+		if !c.pending.IsUndo {
+			err = c.review()
+		}
+		if c.plan != nil { // the file's turn bounds the plans that are in memory
+			workbook = s.prepareWorkbook(r, rep, "changes", report.Query{Source: c.plan.Source()}, &decant.ExportOptions{TruncateCells: true})
+		} else if err == nil {
+			err = errNoPlan
+		}
+		c.file.Close()
+	}
+	if err != nil {
+		s.showEditFailure(w, r, rep, err)
+		return
+	}
+	workbook.ServeHTTP(w, r)
+}
+
+// showEditFailure answers a browser with a page, and a program with JSON. The
+// report is nil if the user may not edit it.
+func (s *Server) showEditFailure(w http.ResponseWriter, r *http.Request, report *report.Report, err error) {
+	if !wantsPage(r) {
+		s.sendEditAnswer(w, r, newEditAnswer(), err)
+		return
+	}
+	answer := s.noteEditFailure(r, err)
+	if report == nil {
+		s.showNotice(w, r, answer.Status, notice{Title: http.StatusText(answer.Status), Text: answer.Message, Link: rootOf(r), LinkText: "All reports"})
+		return
+	}
+	page := s.newChange(r, report).newPage("The file cannot be used")
+	if page.Problem = answer.Message; answer.Status >= http.StatusInternalServerError {
+		page.Title = "That did not work"
+		// After an Apply that broke off, the upload's page says whether it happened.
+		if id := r.PathValue("id"); id != "" {
+			page.URL += url.PathEscape(id) + "?" + page.Settings.Encode()
+			page.CanRetry = true
+		}
+	}
+	s.render(w, answer.Status, "edit-failed", page)
+}
+
+// pageNumber returns the page that was asked for, from 1 to last.
+func pageNumber(form url.Values, last int) int {
+	number, _ := strconv.Atoi(form.Get(pageField))
+	return max(1, min(number, last))
+}
+
+func (c *change) reportURL() string {
+	return rootOf(c.request) + "reports/" + url.PathEscape(c.report.Name)
+}
+
+func (c *change) uploadURL(id string) string { return c.reportURL() + "/uploads/" + url.PathEscape(id) }

@@ -1,0 +1,98 @@
+package server
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"time"
+
+	"github.com/decant-db/decant/internal/pg/once"
+	"github.com/decant-db/decant/internal/sender"
+	"github.com/decant-db/decant/internal/server/identity"
+	"github.com/decant-db/decant/internal/server/report"
+	"github.com/decant-db/decant/internal/sys/keep"
+)
+
+const pendingVersion = 1
+
+// A pending is a file that waits to be applied: an upload, or the undo data of
+// one. Its record is this as a line of JSON, and then the file.
+type pending struct {
+	Version int `json:"version"`
+	// Name and Hash are those of the upload, in its undo data too.
+	Name    string    `json:"name"`
+	Hash    string    `json:"sha256"`
+	IsUndo  bool      `json:"undo"`
+	Expires time.Time `json:"expires"`
+}
+
+var errNoUpload = &sender.Error{Status: http.StatusNotFound, Code: "not_found", Message: "This upload has expired, or is not yours."}
+
+// recordName names a record that only one user can reach, through one report.
+func recordName(r *http.Request, report *report.Report, parts ...string) string {
+	return keep.Name(append([]string{"serve", identity.From(r.Context()).Name, report.Name, report.Edit.Table}, parts...)...)
+}
+
+// savePending keeps a file for the request's user, and returns its ID.
+func (c *change) savePending(ctx context.Context, p pending, file *io.SectionReader) (id string, err error) {
+	p.Version, id = pendingVersion, rand.Text()
+	line, err := json.Marshal(p)
+	if err != nil {
+		return "", err
+	}
+	line = append(line, '\n')
+	content := io.MultiReader(bytes.NewReader(line), file)
+	if err := c.editor.Store.Put(ctx, recordName(c.request, c.report, "file", id), content, int64(len(line))+file.Size(), p.Expires); err != nil {
+		return "", fmt.Errorf("%w: %w", once.ErrStore, err)
+	}
+	return id, nil
+}
+
+// loadPending takes up the file that the request's path names. Unless it fails,
+// the caller must close c.file.
+func (c *change) loadPending() (err error) {
+	r := c.request
+	c.id = r.PathValue("id")
+	c.onceName = recordName(r, c.report, "applied", c.id)
+	c.file, err = c.editor.inbox.Load(clientOf(r), func() (io.ReadCloser, error) {
+		record, err := c.editor.Store.Get(r.Context(), recordName(r, c.report, "file", c.id))
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, errNoUpload
+		} else if err != nil {
+			return nil, fmt.Errorf("%w: %w", once.ErrStore, err)
+		}
+		content := bufio.NewReader(record)
+		line, err := content.ReadSlice('\n')
+		if err == nil {
+			err = json.Unmarshal(line, &c.pending)
+		}
+		if err == nil && c.pending.Version != pendingVersion {
+			err = fmt.Errorf("the upload is of version %d, which a later release wrote", c.pending.Version)
+		}
+		if err != nil {
+			record.Close()
+			return nil, fmt.Errorf("%w: %w", once.ErrStore, err)
+		}
+		return struct {
+			io.Reader
+			io.Closer
+		}{content, record}, nil
+	})
+	return err
+}
+
+// receive takes up the request's own file. Unless it fails, the caller must close c.file.
+func (c *change) receive(w http.ResponseWriter) (err error) {
+	if c.file, err = c.editor.inbox.Receive(w, c.request, clientOf(c.request)); err != nil {
+		return err
+	}
+	c.pending = pending{Name: fmt.Sprintf("%.200s", c.file.Name), Hash: c.file.Hash, Expires: time.Now().Add(c.editor.Keep)}
+	return nil
+}

@@ -1,0 +1,71 @@
+package server
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/decant-db/decant"
+	"github.com/decant-db/decant/download"
+	"github.com/decant-db/decant/internal/server/report"
+)
+
+// serveEditable answers with the rows that the parameters choose, as a workbook to edit.
+func (s *Server) serveEditable(w http.ResponseWriter, r *http.Request, report *report.Report) {
+	values, err := parameters(r)
+	if err == nil {
+		err = s.lookUp(r, report)
+	}
+	if err != nil {
+		s.recordRefusal(r, download.Answer(err).Status, err.Error())
+		s.showWorkbookFailure(w, r, &transfer{report: report, err: err})
+		return
+	}
+	query, faults := report.Bind(values)
+	if faults != nil {
+		err := &download.Error{Status: http.StatusBadRequest, Message: strings.Join(faults.Sentences(), "\n")}
+		s.recordRefusal(r, err.Status, err.Message)
+		s.showWorkbookFailure(w, r, &transfer{report: report, faults: faults, err: err})
+		return
+	}
+	var opts *decant.ExportOptions
+	query.Source, opts = report.Editable(query)
+	s.prepareWorkbook(r, report, "to-edit", query, opts).ServeHTTP(w, r)
+}
+
+// serveBlank answers with a workbook in which to type new rows.
+func (s *Server) serveBlank(w http.ResponseWriter, r *http.Request, rep *report.Report) {
+	source, opts := rep.Blank()
+	s.prepareWorkbook(r, rep, "new-rows", report.Query{Source: source}, opts).ServeHTTP(w, r)
+}
+
+// prepareWorkbook builds a workbook that is never shared. It builds all of it,
+// so that a failure can be explained. The handler must be called, once.
+func (s *Server) prepareWorkbook(r *http.Request, report *report.Report, purpose string, query report.Query, opts *decant.ExportOptions) http.Handler {
+	t := &transfer{report: report}
+	defer s.transfers.remove(t)
+	var prepared *download.Prepared
+	file, err := s.begin(r, t, query, decant.XLSX)
+	if err == nil {
+		file.Name, file.Options, file.MaxAge, file.Key = report.Name+"-"+purpose, opts, 0, ""
+		prepared, err = s.downloads.Prepare(t.attach(r), file)
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if t.err = s.explain(err); err != nil {
+			s.showWorkbookFailure(w, r, t)
+			return
+		}
+		defer prepared.Close()
+		prepared.ServeHTTP(w, t.attach(r))
+	})
+}
+
+func (s *Server) showWorkbookFailure(w http.ResponseWriter, r *http.Request, t *transfer) {
+	if t.refusal = download.Answer(t.err); wantsPage(r) {
+		s.showRefusal(w, r, t)
+		return
+	}
+	if t.refusal.Status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "5")
+	}
+	s.showNotice(w, r, t.refusal.Status, notice{Text: t.refusal.Error()})
+}

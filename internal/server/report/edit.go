@@ -1,0 +1,247 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/decant-db/decant"
+	"github.com/decant-db/decant/edit"
+	"github.com/decant-db/decant/internal/diag"
+	"github.com/decant-db/decant/internal/pg/pgsession"
+	"github.com/decant-db/decant/internal/pg/sqltext"
+	"github.com/decant-db/decant/internal/server/identity"
+	"github.com/decant-db/decant/table"
+)
+
+// everyone, in an allow-edit or allow-delete line, is all who may see the report.
+const everyone = "everyone"
+
+// An Edit says how a report can be sent back.
+type Edit struct {
+	// Table is spelled as in SQL.
+	Table string
+	// Key is the primary key, unless the report names another.
+	Key []string
+	// Columns are the table's that the report has. No file can reach any other.
+	Columns []EditColumn
+
+	editors, deleters []string
+}
+
+// An EditColumn is a column of the table, as a report shows it.
+type EditColumn struct {
+	// Name is the table's for it, and Alias the query's.
+	Name, Alias string
+	Heading     string
+	Writable    bool
+}
+
+// Names returns the table's names for the Columns.
+func (e *Edit) Names() (names []string) {
+	for _, c := range e.Columns {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
+// Writable returns those of the Names that can be given a value.
+func (e *Edit) Writable() (names []string) {
+	for _, c := range e.Columns {
+		if c.Writable {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
+// HeadingOf returns the heading of the table's column, or "" if the report lacks it.
+func (e *Edit) HeadingOf(name string) string {
+	if i := slices.IndexFunc(e.Columns, func(c EditColumn) bool { return c.Name == name }); i >= 0 {
+		return e.Columns[i].Heading
+	}
+	return ""
+}
+
+// MayEdit reports whether the user that the report is [Report.For] may send it back.
+func (r *Report) MayEdit() bool {
+	return r.Edit != nil && (len(r.Edit.editors) == 0 || r.names(r.Edit.editors))
+}
+
+// MayDelete reports whether that user may also delete rows.
+func (r *Report) MayDelete() bool { return r.MayEdit() && r.names(r.Edit.deleters) }
+
+func (r *Report) names(list []string) bool { return slices.Contains(list, everyone) || r.user.In(list) }
+
+// readEdit reads any of the lines about editing.
+func (r *Report) readEdit(l line) error {
+	r.Edit = cmp.Or(r.Edit, &Edit{})
+	list := identity.SplitList(l.uncommented())
+	switch {
+	case l.word == "edit" && r.Edit.Table != "":
+		return errors.New("a report edits only one table")
+	case l.word == "edit":
+		r.Edit.Table = l.uncommented()
+		_, err := sqltext.ParseName(r.Edit.Table)
+		return err
+	case l.word == "edit-key" && len(list) == 0:
+		return errors.New("list the columns that tell the rows apart, as in -- edit-key: sku")
+	case l.word == "edit-key":
+		r.Edit.Key = append(r.Edit.Key, list...)
+	case len(list) == 0:
+		return fmt.Errorf("list groups or users, as in -- %s: pricing, or write everyone", l.word)
+	case l.word == "allow-edit":
+		r.Edit.editors = append(r.Edit.editors, list...)
+	default:
+		r.Edit.deleters = append(r.Edit.deleters, list...)
+	}
+	return nil
+}
+
+// checkEditAccess refuses a report that could be edited by others than it seems to say.
+func (r *Report) checkEditAccess() error {
+	e, at := r.Edit, r.lines["edit"]
+	namesUsers := func(list []string) bool {
+		return slices.ContainsFunc(list, func(name string) bool { return name != everyone })
+	}
+	switch knowsUsers := r.database.KnowsUsers; {
+	case e.Table == "":
+		return r.errorAt(cmp.Or(r.lines["allow-edit"], r.lines["allow-delete"], r.lines["edit-key"]), errors.New("name the table to edit, as in -- edit: prices"))
+	case r.HasManySheets():
+		return r.errorAt(at, errors.New("a report that can be edited has only one query"))
+	case r.everyone:
+		return r.errorAt(at, errors.New("a report that can be edited runs for its user, so leave out -- shared: everyone"))
+	case knowsUsers && len(e.editors) == 0:
+		return r.errorAt(at, errors.New("say who may edit it, as in -- allow-edit: pricing, or -- allow-edit: everyone"))
+	case !knowsUsers && namesUsers(e.editors):
+		return r.errorAt(r.lines["allow-edit"], fmt.Errorf("allow-edit: %w: write everyone", ErrNoUsers))
+	case !knowsUsers && namesUsers(e.deleters):
+		return r.errorAt(r.lines["allow-delete"], fmt.Errorf("allow-delete: %w: write everyone", ErrNoUsers))
+	}
+	return nil
+}
+
+var readsIdentity = regexp.MustCompile(`(?i)['$]decant\.(user|groups)['$]`)
+
+// prepareEdit finds the columns that can be written, as a role sees them.
+func (r *Report) prepareEdit(ctx context.Context, role string) error {
+	as := r.For(identity.User{Role: role})
+	opts := as.editOptions(make([]any, len(r.sheets[0].Params)))
+	opts.SQL, opts.Headings = "SELECT * FROM ("+sqltext.TrimEnd(opts.SQL)+") AS report LIMIT 0", nil
+	columns, err := edit.Describe(ctx, r.database.Pool, r.Edit.Table, opts)
+	if err == nil && readsIdentity.MatchString(r.sheets[0].SQL) {
+		err = as.checkBoundary(ctx)
+	}
+	if err != nil {
+		return r.errorAt(r.lines["edit"], &respelledError{err})
+	}
+
+	r.Edit.Columns, r.Edit.Key = nil, nil
+	for _, c := range columns {
+		heading := cmp.Or(r.Options.Columns[c.Heading].Title, c.Heading)
+		if c.Name != "" {
+			r.Edit.Columns = append(r.Edit.Columns, EditColumn{Name: c.Name, Alias: c.Heading, Heading: heading, Writable: !c.ReadOnly})
+		}
+		if c.Key {
+			r.Edit.Key = append(r.Edit.Key, c.Name)
+		}
+	}
+	return nil
+}
+
+// A respelledError advises a header line in place of an option.
+type respelledError struct{ error }
+
+func (e *respelledError) Error() string { return diag.Respell(e.error.Error(), spellEditKey) }
+func (e *respelledError) Unwrap() error { return e.error }
+
+func spellEditKey(o diag.Option) string {
+	if o.Field != "Key" {
+		return ""
+	}
+	return "-- edit-key: " + append(o.Values, "COLUMNS")[0]
+}
+
+// checkBoundary is for a query that chooses rows by who is asking. Anyone can
+// make a baseline for other rows, so the table itself must keep them out.
+func (r *Report) checkBoundary(ctx context.Context) error {
+	session, err := pgsession.Begin(ctx, r.database.Pool, pgsession.ReadOnly)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	if err := r.SetUp(session.Context(), session.Conn); err != nil {
+		return session.Explain(err)
+	}
+	name, _ := sqltext.ParseName(r.Edit.Table) // it has been checked
+	var guarded bool
+	const sql = "SELECT relkind = 'v' OR pg_catalog.row_security_active(oid) FROM pg_catalog.pg_class WHERE oid = $1::text::regclass"
+	if err := session.Conn.QueryRow(session.Context(), sql, pgx.QueryExecModeExec, name.Sanitize()).Scan(&guarded); err != nil || guarded {
+		return session.Explain(err)
+	}
+	return fmt.Errorf("the query reads who is asking, but a file can name any row of %s, whatever the query shows: "+
+		"move the condition into a view and edit that, or into row security that binds the report's role", r.Edit.Table)
+}
+
+// SetUp makes the transaction that conn is in the user's, with the report's settings.
+func (r *Report) SetUp(ctx context.Context, conn *pgx.Conn) error {
+	if r.database.KnowsUsers {
+		if err := r.assume(ctx, conn); err != nil {
+			return err
+		}
+	}
+	if setup := r.sheets[0].Setup(); setup != nil {
+		return setup(ctx, conn)
+	}
+	return nil
+}
+
+// TimeZone is where the times with no offset in a file are, or "" for the connection's.
+func (r *Report) TimeZone() string { return r.database.TimeZone }
+
+func (r *Report) editOptions(args []any) *edit.SourceOptions {
+	opts := &edit.SourceOptions{
+		SQL: r.sheets[0].SQL, Args: args, Key: r.Edit.Key, Headings: map[string]string{},
+		Sheet: r.sheetName(r.sheets[0]), Setup: r.SetUp, TimeZone: r.database.TimeZone,
+	}
+	for name, hints := range r.Options.Columns {
+		if hints.Title != "" {
+			opts.Headings[name] = hints.Title
+		}
+	}
+	return opts
+}
+
+// Editable returns a query's rows as a workbook to edit.
+func (r *Report) Editable(q Query) (table.Source, *decant.ExportOptions) {
+	return edit.Source(r.database.Pool, r.Edit.Table, r.editOptions(q.args)), r.editLooks(func(string) bool { return true })
+}
+
+// Blank returns a workbook with no rows, in which to type new ones.
+func (r *Report) Blank() (table.Source, *decant.ExportOptions) {
+	opts := r.editOptions(make([]any, len(r.sheets[0].Params)))
+	for _, c := range r.Edit.Columns {
+		opts.Headings[c.Alias] = c.Heading
+	}
+	isWritable := func(alias string) bool {
+		return slices.ContainsFunc(r.Edit.Columns, func(c EditColumn) bool { return c.Alias == alias && c.Writable })
+	}
+	return edit.Blank(r.database.Pool, r.Edit.Table, opts), r.editLooks(isWritable)
+}
+
+// editLooks keeps the formats and widths of the columns that a workbook has.
+// Titles, totals and templates would move the rows from where they are looked for.
+func (r *Report) editLooks(has func(alias string) bool) *decant.ExportOptions {
+	opts := &decant.ExportOptions{Columns: map[string]table.Hints{}}
+	for name, hints := range r.Options.Columns {
+		if has(name) {
+			opts.Columns[name] = table.Hints{NumberFormat: hints.NumberFormat, Width: hints.Width}
+		}
+	}
+	return opts
+}
