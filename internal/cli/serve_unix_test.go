@@ -102,6 +102,10 @@ func TestTheDemoServesItsSamplesUntilCtrlC(t *testing.T) {
 	p := f.run("demo", "--serve", "--rows", "25", "--listen", "127.0.0.1:0")
 	p.get("/").want(t, http.StatusOK, "Top customers")
 	p.get("/reports/orders.jsonl").want(t, http.StatusOK, `{"id":25,`)
+	p.get("/reports/price-list").want(t, http.StatusOK, "Upload changes")
+	_, _, err := p.post("/reports/price-list/apply", "SKU,Product,Category,Price\nT-205,Mint,Tea,3.10\n")
+	f.check(err)
+	p.get("/reports/price-list.csv").want(t, http.StatusOK, "T-205,Mint,Tea,3.10")
 	f.signal(p, os.Interrupt, "msg=stopping")
 	f.check(p.cmd.Wait())
 }

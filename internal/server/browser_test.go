@@ -22,9 +22,7 @@ import (
 func TestThePagesInABrowser(t *testing.T) {
 	odd := new(fixture).start(t)
 	locked := (&fixture{listening: server.Listening{Access: server.Access{Token: "secret"}}}).start(t)
-	shop := &fixture{database: pgtest.URL(t), config: server.Config{Reports: sample.Reports()}}
-	must(t, sample.LoadOrders(t.Context(), pgtest.ConnectTo(t, shop.database), 6000))
-	shop.start(t)
+	shop := newShop(t, 6000).start(t)
 	many := (&fixture{config: server.Config{Reports: manyReports()}}).start(t)
 	b := openTab(t)
 
@@ -183,6 +181,15 @@ func TestThePagesInABrowser(t *testing.T) {
 			b.checkFits(t, page, url)
 		}
 	})
+}
+
+// newShop returns the server of decant demo --serve, which has yet to be started.
+func newShop(t *testing.T, orders int) *fixture {
+	database := pgtest.URL(t)
+	pool := pgtest.PoolTo(t, database)
+	must(t, sample.LoadOrders(t.Context(), pool, orders))
+	must(t, sample.LoadProducts(t.Context(), pool))
+	return &fixture{database: database, config: server.Config{Reports: sample.Reports(), Edits: &server.Edits{Pool: pool}}}
 }
 
 // manyReports are sixty in six groups, and some that try the pages hard.

@@ -8,7 +8,7 @@ import (
 //go:embed reports
 var reports embed.FS
 
-// Reports returns report files over the orders table, for decant serve.
+// Reports returns report files over the tables orders and products, for decant serve.
 func Reports() fs.FS {
 	folder, _ := fs.Sub(reports, "reports") // fails only for an invalid name
 	return folder

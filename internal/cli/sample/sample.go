@@ -17,6 +17,8 @@ var (
 	ordersSQL string
 	//go:embed author.sql
 	authorSQL string
+	//go:embed products.sql
+	productsSQL string
 )
 
 // DB is a pgx connection or pool. It cannot be a transaction, because loading
@@ -35,6 +37,12 @@ func LoadOrders(ctx context.Context, db DB, rows int) error {
 // and col0 to col8.
 func LoadAuthor(ctx context.Context, db DB, rows int) error {
 	return load(ctx, db, "author", authorSQL, rows)
+}
+
+// LoadProducts creates or replaces the table products, a price list of twelve
+// rows whose columns are sku, name, category, price, stock and valid_from.
+func LoadProducts(ctx context.Context, db DB) error {
+	return load(ctx, db, "products", productsSQL, 0)
 }
 
 func load(ctx context.Context, db DB, table, script string, rows int) error {

@@ -2,6 +2,7 @@ package report_test
 
 import (
 	"crypto/rand"
+	"errors"
 	"io"
 	"maps"
 	"net/url"
@@ -139,7 +140,8 @@ func TestLoadRunsNoQuery(t *testing.T) {
 
 func TestTheSampleReportsRun(t *testing.T) {
 	url := pgtest.URL(t)
-	if err := sample.LoadOrders(t.Context(), pgtest.ConnectTo(t, url), 10); err != nil {
+	conn := pgtest.ConnectTo(t, url)
+	if err := errors.Join(sample.LoadOrders(t.Context(), conn, 10), sample.LoadProducts(t.Context(), conn)); err != nil {
 		t.Fatal(err)
 	}
 	reports, err := report.Load(t.Context(), database(t, url), sample.Reports(), "", ignore)
