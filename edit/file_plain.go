@@ -91,7 +91,7 @@ func sampleOf(in *read.Input) (*Sample, error) {
 		}
 		for i, v := range row {
 			if len(s.Values[i]) < sampleValues && !isBlank(v) {
-				s.Values[i] = append(s.Values[i], fmt.Sprintf("%.80s", v.String()))
+				s.Values[i] = append(s.Values[i], fmt.Sprintf("%.80s", show(v)))
 			}
 		}
 	}

@@ -121,7 +121,7 @@ func (m *merger) editedCells(edit *load.Edit, r comparedRow, f func(cell int, sh
 		if at := r.cells[cell].Staged; at > 0 {
 			value = r.Row[at]
 		}
-		f(cell, Cell{Heading: m.file.Headings[cell], New: value.String()})
+		f(cell, Cell{Heading: m.file.Headings[cell], New: show(value)})
 	}
 }
 
@@ -146,7 +146,7 @@ func (m *merger) decideUpdate(i int, r comparedRow, o *outcome) (needed bool) {
 			o.writes[cell] = false
 			return
 		default:
-			shown.Old, shown.Conflict = r.stored(cell).String(), !m.values.isBaseline(i, cell, r.stored(cell))
+			shown.Old, shown.Conflict = show(r.stored(cell)), !m.values.isBaseline(i, cell, r.stored(cell))
 			if shown.Conflict {
 				change.Conflict = Changed
 			}
@@ -168,7 +168,7 @@ func (m *merger) decideDelete(i int, r comparedRow, change *Change) (needed bool
 		if changed {
 			change.Conflict = Changed
 		}
-		if old := r.stored(cell).String(); !compared.Hidden && (old != "" || changed) {
+		if old := show(r.stored(cell)); !compared.Hidden && (old != "" || changed) {
 			change.Cells = append(change.Cells, Cell{Heading: m.file.Headings[cell], Old: old, Conflict: changed})
 		}
 	}

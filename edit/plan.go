@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"strconv"
 
 	"github.com/decant-db/decant"
 	"github.com/decant-db/decant/table"
@@ -52,6 +53,14 @@ type Cell struct {
 	Old, New string
 	// Conflict says that Old is not what was exported.
 	Conflict bool
+}
+
+// show returns a value as text for people, who know no t and f.
+func show(v table.Value) string {
+	if v.Kind() == table.KindBool {
+		return strconv.FormatBool(v.Bool())
+	}
+	return v.String()
 }
 
 // An Action is what becomes of a row.
