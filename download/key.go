@@ -25,14 +25,18 @@ func shareKey(f *File) string {
 
 // settings lists the fields of a struct that are set. A field that is added
 // later thus cannot be forgotten, and changes no key that does without it. A
-// field that holds a pointer needs a GoString method that stands for its
-// content, as a template has.
+// field may point to a plain value. Any other pointer needs a GoString method
+// that stands for its content, as a template has.
 func settings(options any) string {
 	var set []string
 	for field, value := range reflect.ValueOf(options).Fields() {
-		if !value.IsZero() {
-			set = append(set, fmt.Sprintf("%s=%#v", field.Name, value))
+		if value.IsZero() {
+			continue
 		}
+		if _, describesItself := value.Interface().(fmt.GoStringer); !describesItself {
+			value = reflect.Indirect(value)
+		}
+		set = append(set, fmt.Sprintf("%s=%#v", field.Name, value))
 	}
 	slices.Sort(set)
 	return strings.Join(set, " ")
