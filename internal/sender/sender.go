@@ -150,6 +150,9 @@ func badFile(err error) *Error {
 	if !ok {
 		message = sentence(err.Error())
 	}
+	if code == "bad_encoding" { // the sender cannot name an encoding
+		message += " Save the file as an Excel workbook, or as CSV UTF-8."
+	}
 	return &Error{http.StatusUnprocessableEntity, string(code), message}
 }
 

@@ -58,7 +58,9 @@ type editor struct {
 	Edits
 	inbox   *inbox.Inbox
 	timeout time.Duration // for one plan or apply
-	close   func()
+	// lockWait is the longest wait for another transaction's lock.
+	lockWait time.Duration
+	close    func()
 }
 
 // newEditor takes its other limits from those of downloads.
@@ -66,6 +68,8 @@ func newEditor(ctx context.Context, config *Config) (*editor, error) {
 	limits := &config.Downloads
 	e := &editor{Edits: *config.Edits, timeout: cmp.Or(limits.QueryTimeout, 10*time.Minute), close: func() {}}
 	e.MaxSize, e.Keep = cmp.Or(e.MaxSize, DefaultMaxUpload), cmp.Or(e.Keep, DefaultEditKeep)
+	queueWait := cmp.Or(limits.QueueTimeout, time.Minute)
+	e.lockWait = min(max(queueWait, time.Millisecond), 24*time.Hour) // within the range of lock_timeout
 
 	var readOnly bool
 	if err := e.Pool.QueryRow(ctx, "SELECT current_setting('transaction_read_only')::bool", pgx.QueryExecModeExec).Scan(&readOnly); err != nil {
@@ -76,7 +80,7 @@ func newEditor(ctx context.Context, config *Config) (*editor, error) {
 
 	var err error
 	e.inbox, err = inbox.New(inbox.Limits{
-		Limits: admission.Limits{Running: EditConnections, Queued: maxWaitingUploads, Wait: cmp.Or(limits.QueueTimeout, time.Minute)},
+		Limits: admission.Limits{Running: EditConnections, Queued: maxWaitingUploads, Wait: queueWait},
 		Size:   e.MaxSize, Receive: receiveTimeout, Stall: cmp.Or(limits.StallTimeout, time.Minute), Memory: uploadMemory, Dir: limits.TempDir,
 	})
 	if err != nil || e.Store != nil {
@@ -124,7 +128,12 @@ func (s *Server) admitEditor(next func(http.ResponseWriter, *http.Request, *repo
 			return
 		}
 		inbox.Abandon(w, r)
-		s.showEditFailure(w, r, nil, refusal)
+		if !wantsPage(r) {
+			s.sendEditAnswer(w, r, newEditAnswer(), refusal)
+			return
+		}
+		answer := s.noteEditFailure(r, refusal)
+		s.showNotice(w, r, answer.Status, notice{Title: http.StatusText(answer.Status), Text: answer.Message, Link: rootOf(r), LinkText: "All reports"})
 	})
 }
 

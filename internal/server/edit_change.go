@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strconv"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -55,6 +56,7 @@ type change struct {
 	plan     *edit.Plan
 	applied  *applied
 	repeated bool // an earlier request applied it
+	undone   bool // and another has undone that
 }
 
 // applied is what was done. It is stored, as the answer to a repeated request.
@@ -98,15 +100,33 @@ func (c *change) inTurn(work func(context.Context, once.Attempt, *edit.Options) 
 	return sender.InTurn(c.request.Context(), c.file, c.editor.Pool, c.editor.timeout, func(ctx context.Context, tx pgx.Tx) error {
 		attempt := once.Attempt{Tx: tx, Store: c.editor.Store, Name: c.onceName}
 		if c.onceName != "" {
-			if c.repeated, err = attempt.Done(ctx, &c.applied); c.repeated || err != nil {
+			if err := c.recall(ctx, attempt); c.repeated || err != nil {
 				return err
 			}
+		}
+		if _, err := tx.Exec(ctx, limitLockWait, pgx.QueryExecModeExec, strconv.FormatInt(c.editor.lockWait.Milliseconds(), 10)); err != nil {
+			return err
 		}
 		if err := c.report.SetUp(ctx, tx.Conn()); err != nil {
 			return err
 		}
 		return work(ctx, attempt, opts)
 	})
+}
+
+// limitLockWait keeps a row that the application holds from holding a turn too.
+const limitLockWait = "SELECT pg_catalog.set_config('lock_timeout', $1, true) WHERE pg_catalog.current_setting('lock_timeout') = '0'"
+
+// recall finds what earlier requests have done with the file.
+func (c *change) recall(ctx context.Context, attempt once.Attempt) (err error) {
+	if c.repeated, err = attempt.Done(ctx, &c.applied); err != nil || !c.repeated || c.applied.UndoID == "" {
+		return err
+	}
+	attempt.Name = recordName(c.request, c.report, "applied", c.applied.UndoID)
+	if c.undone, err = attempt.Done(ctx, new(applied)); errors.Is(err, once.ErrUnknown) {
+		return nil // the undo's own page says so
+	}
+	return err
 }
 
 var (
@@ -185,6 +205,7 @@ func (c *change) apply() error {
 		}
 		if err == nil {
 			c.applied = done
+			c.noteAdded(ctx)
 		}
 		return err
 	})

@@ -85,18 +85,23 @@ func (s *stockroom) editing(dir string) *fixture {
 	return f
 }
 
-// edited downloads a user's workbook, and has another program type into cells,
-// which are given as addresses and values.
+// edited downloads a user's workbook, and types into its cells.
 func (f *fixture) edited(user []string, cells ...any) string {
 	f.t.Helper()
-	book, err := excelize.OpenReader(strings.NewReader(f.get("/reports/stock/edit.xlsx", user...).want(f.t, http.StatusOK).body))
-	must(f.t, err)
+	return typeInto(f.t, f.get("/reports/stock/edit.xlsx", user...).want(f.t, http.StatusOK).body, cells...)
+}
+
+// typeInto has another program type into cells, which are given as addresses and values.
+func typeInto(t *testing.T, workbook string, cells ...any) string {
+	t.Helper()
+	book, err := excelize.OpenReader(strings.NewReader(workbook))
+	must(t, err)
 	defer book.Close()
 	for i := 0; i < len(cells); i += 2 {
-		must(f.t, book.SetCellValue(book.GetSheetName(0), cells[i].(string), cells[i+1]))
+		must(t, book.SetCellValue(book.GetSheetName(0), cells[i].(string), cells[i+1]))
 	}
 	saved, err := book.WriteToBuffer()
-	must(f.t, err)
+	must(t, err)
 	return saved.String()
 }
 

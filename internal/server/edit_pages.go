@@ -5,11 +5,17 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/decant-db/decant"
 	"github.com/decant-db/decant/edit"
+	"github.com/decant-db/decant/internal/pg/once"
 	"github.com/decant-db/decant/internal/sender"
 	"github.com/decant-db/decant/internal/server/report"
+	"github.com/decant-db/decant/internal/sys/inbox"
 )
 
 // The fields that choose what the page of an upload shows.
@@ -72,7 +78,7 @@ func (s *Server) receiveUpload(w http.ResponseWriter, r *http.Request, report *r
 		c.file.Close()
 	}
 	if err != nil {
-		s.showEditFailure(w, r, report, err)
+		c.showFailed(w, err)
 		return
 	}
 	redirect(w, c.uploadURL(c.id))
@@ -92,6 +98,8 @@ func (s *Server) showUpload(w http.ResponseWriter, r *http.Request, report *repo
 	}
 
 	switch question := c.question(err); {
+	case c.undone:
+		redirect(w, c.uploadURL(c.applied.UndoID))
 	case c.applied != nil:
 		c.showApplied(w)
 	case c.needsMatching(err):
@@ -99,9 +107,9 @@ func (s *Server) showUpload(w http.ResponseWriter, r *http.Request, report *repo
 	case question != "":
 		c.showQuestion(w, question, err)
 	case err != nil:
-		s.showEditFailure(w, r, report, err)
+		c.showFailed(w, err)
 	default:
-		c.showPlan(w)
+		c.showPlan(w, http.StatusOK)
 	}
 }
 
@@ -160,13 +168,14 @@ func (c *change) showApplied(w http.ResponseWriter) {
 	page := struct {
 		editPage
 		*applied
-		UndoURL string
+		UndoURL, TimeLeft string
 	}{editPage: c.newPage("The changes were applied"), applied: c.applied}
 	if c.pending.IsUndo {
 		page.Title = "The changes were undone"
 	}
 	if c.applied.UndoID != "" {
 		page.UndoURL = c.uploadURL(c.applied.UndoID)
+		page.TimeLeft = strings.TrimSpace(humanize.RelTime(time.Now(), c.applied.UndoExpires, "", ""))
 	}
 	c.render(w, http.StatusOK, "edit-done", page)
 }
@@ -193,10 +202,13 @@ func (s *Server) applyUpload(w http.ResponseWriter, r *http.Request, report *rep
 	case errors.Is(err, edit.ErrPlanChanged):
 		settings.Del(onConflictField) // which was chosen for other conflicts
 		redirect(w, c.uploadURL(c.id)+"?"+with(settings, stepField, changedStep).Encode())
-	case c.plan != nil && c.plan.Err() != nil:
+	case c.plan != nil && len(c.plan.Problems) > 0:
+		// A policy's refusal shows only in writing, so a new plan would not have it.
+		c.showPlan(w, http.StatusUnprocessableEntity)
+	case errors.Is(err, edit.ErrConflict):
 		redirect(w, c.uploadURL(c.id)+"?"+with(settings, stepField, stoppedStep).Encode())
 	default:
-		s.showEditFailure(w, r, report, err)
+		c.showFailed(w, err)
 	}
 }
 
@@ -213,41 +225,46 @@ func (s *Server) serveChanges(w http.ResponseWriter, r *http.Request, rep *repor
 			err = c.review()
 		}
 		if c.plan != nil { // the file's turn bounds the plans that are in memory
-			workbook = s.prepareWorkbook(r, rep, "changes", report.Query{Source: c.plan.Source()}, &decant.ExportOptions{TruncateCells: true})
+			changes := workbookOffer(rep, "changes", c.plan.Source(), &decant.ExportOptions{TruncateCells: true})
+			workbook = s.prepareWorkbook(r, rep, report.Query{}, changes)
 		} else if err == nil {
 			err = errNoPlan
 		}
 		c.file.Close()
 	}
 	if err != nil {
-		s.showEditFailure(w, r, rep, err)
+		c.showFailed(w, err)
 		return
 	}
 	workbook.ServeHTTP(w, r)
 }
 
-// showEditFailure answers a browser with a page, and a program with JSON. The
-// report is nil if the user may not edit it.
-func (s *Server) showEditFailure(w http.ResponseWriter, r *http.Request, report *report.Report, err error) {
-	if !wantsPage(r) {
-		s.sendEditAnswer(w, r, newEditAnswer(), err)
+// showFailed answers a browser with a page, and a program with JSON.
+func (c *change) showFailed(w http.ResponseWriter, err error) {
+	if !wantsPage(c.request) {
+		c.sendEditAnswer(w, c.request, newEditAnswer(), err)
 		return
 	}
-	answer := s.noteEditFailure(r, err)
-	if report == nil {
-		s.showNotice(w, r, answer.Status, notice{Title: http.StatusText(answer.Status), Text: answer.Message, Link: rootOf(r), LinkText: "All reports"})
-		return
+	answer := c.noteEditFailure(c.request, err)
+	page := c.newPage("The file cannot be used")
+	if page.Problem = answer.Message; page.IsUndo {
+		page.Title = "The changes cannot be undone"
 	}
-	page := s.newChange(r, report).newPage("The file cannot be used")
-	if page.Problem = answer.Message; answer.Status >= http.StatusInternalServerError {
-		page.Title = "That did not work"
+	switch {
+	case errors.Is(err, inbox.ErrTooLarge):
+		page.Problem = "The file is larger than " + humanize.IBytes(uint64(c.editor.MaxSize)) + ". Download fewer rows at a time, or send it in parts."
+	case errors.Is(err, inbox.ErrNoFile):
+		page.Problem = "The file is empty."
+	case errors.Is(err, errNoUpload):
+		page.Title = "There is no such upload"
+	case errors.Is(err, once.ErrUnknown):
+		page.Title = "It may have been applied"
+	case answer.Status >= http.StatusInternalServerError, answer.Status == http.StatusConflict:
 		// After an Apply that broke off, the upload's page says whether it happened.
-		if id := r.PathValue("id"); id != "" {
-			page.URL += url.PathEscape(id) + "?" + page.Settings.Encode()
-			page.CanRetry = true
-		}
+		page.Title, page.CanRetry = "That did not work", c.id != ""
+		page.URL += "?" + page.Settings.Encode()
 	}
-	s.render(w, answer.Status, "edit-failed", page)
+	c.render(w, answer.Status, "edit-failed", page)
 }
 
 // pageNumber returns the page that was asked for, from 1 to last.

@@ -88,6 +88,22 @@ func (c *change) loadPending() (err error) {
 	return err
 }
 
+// noteAdded records that a file has added rows, or that this was undone. Sent
+// again, such a file may add them again, so its plan then warns.
+func (c *change) noteAdded(ctx context.Context) {
+	if added := !c.pending.IsUndo; added && c.applied.Inserted > 0 || !added && c.applied.Deleted > 0 {
+		_ = keep.PutJSON(context.WithoutCancel(ctx), c.editor.Store, c.addedName(), added, c.pending.Expires) // only the warning is lost
+	}
+}
+
+// hasAdded reports whether the user has applied the same file before, and so added rows.
+func (c *change) hasAdded() (added bool) {
+	_ = keep.GetJSON(c.request.Context(), c.editor.Store, c.addedName(), &added) // most files have no record
+	return added
+}
+
+func (c *change) addedName() string { return recordName(c.request, c.report, "added", c.pending.Hash) }
+
 // receive takes up the request's own file. Unless it fails, the caller must close c.file.
 func (c *change) receive(w http.ResponseWriter) (err error) {
 	if c.file, err = c.editor.inbox.Receive(w, c.request, clientOf(c.request)); err != nil {

@@ -26,6 +26,8 @@ type planPage struct {
 	Digest       string
 	ProblemCount int64
 	Warnings     []sender.Problem
+	// AddsAgain says that the same file has added rows before.
+	AddsAgain bool
 
 	// What is on this page.
 	Problems             []sender.Problem
@@ -38,26 +40,27 @@ type planPage struct {
 	OnConflict             edit.OnConflict
 }
 
-func (c *change) showPlan(w http.ResponseWriter) {
+func (c *change) showPlan(w http.ResponseWriter, status int) {
 	p, changes := c.plan, c.changes()
 	page := planPage{
 		editPage: c.newPage("Review the changes", onConflictField), counts: countsOf(p), Digest: p.Digest, ProblemCount: int64(len(p.Problems)),
-		Warnings: c.warnings(),
-		CanApply: len(p.Problems) == 0 && len(changes) > 0, OnConflict: edit.OnConflict(c.form.Get(onConflictField)),
+		Warnings: c.warnings(), AddsAgain: len(p.Problems) == 0 && p.Inserted > 0 && !c.pending.IsUndo && c.hasAdded(),
+		OnConflict:   edit.OnConflict(c.form.Get(onConflictField)),
 		CanOverwrite: !slices.ContainsFunc(changes, func(c edit.Change) bool { return c.Conflict != "" && c.Conflict != edit.Changed }),
 	}
+	page.CanApply = len(p.Problems) == 0 && slices.ContainsFunc(changes, func(c edit.Change) bool { return c.Conflict == "" || page.CanOverwrite })
 	switch c.form.Get(stepField) {
 	case changedStep:
 		page.Problem = "The data changed while you were looking, so nothing was applied. This is the new plan."
 	case stoppedStep:
-		page.Problem = "Nothing was applied. See what stands in the way below."
+		page.Problem = "Nothing was applied. Choose what should happen to the conflicts."
 	}
 	link := func(path, field, value string) string {
 		return page.URL + path + "?" + with(c.settings(), field, value).Encode()
 	}
 	if c.pending.IsUndo {
 		page.Title = "Undo these changes?"
-	} else {
+	} else if status == http.StatusOK { // the workbook would lack what only an apply finds
 		page.WorkbookURL = page.URL + "/changes.xlsx?" + c.settings().Encode()
 	}
 	if c.matching != nil {
@@ -82,7 +85,7 @@ func (c *change) showPlan(w http.ResponseWriter) {
 			page.Changes = append(page.Changes, change)
 		}
 	}
-	c.render(w, http.StatusOK, "edit-plan", page)
+	c.render(w, status, "edit-plan", page)
 }
 
 // shown cuts a value that is too long for a page.
@@ -93,17 +96,19 @@ func shown(value string) string {
 	return value
 }
 
-// changes returns those of the plan, conflicts first. An undo has whole rows
-// under the table's own names, of which only the report's columns may be shown.
+// changes returns those of the plan, conflicts first, without the rows that have a problem.
 func (c *change) changes() []edit.Change {
+	bad := map[int64]bool{}
+	for _, problem := range c.plan.Problems {
+		bad[problem.Row] = true
+	}
 	var conflicts, others []edit.Change
 	for _, change := range c.plan.Changes {
+		if bad[change.Row] {
+			continue
+		}
 		if c.pending.IsUndo {
-			change.Row, change.Cells = 0, slices.Clone(change.Cells)
-			for i := range change.Cells {
-				change.Cells[i].Heading = c.report.Edit.HeadingOf(change.Cells[i].Heading)
-			}
-			change.Cells = slices.DeleteFunc(change.Cells, func(cell edit.Cell) bool { return cell.Heading == "" })
+			change.Row, change.Cells = 0, c.reportsCells(change.Cells)
 		}
 		if change.Conflict != "" {
 			conflicts = append(conflicts, change)
@@ -112,6 +117,19 @@ func (c *change) changes() []edit.Change {
 		}
 	}
 	return append(conflicts, others...)
+}
+
+// reportsCells returns an undo's cells in the report's order and under its
+// headings. An undo has whole rows, and the other columns may not be shown.
+func (c *change) reportsCells(all []edit.Cell) (cells []edit.Cell) {
+	for _, column := range c.report.Edit.Columns {
+		if i := slices.IndexFunc(all, func(cell edit.Cell) bool { return cell.Heading == column.Name }); i >= 0 {
+			cell := all[i]
+			cell.Heading = column.Heading
+			cells = append(cells, cell)
+		}
+	}
+	return cells
 }
 
 func (c *change) problem(p decant.ImportProblem) sender.Problem {

@@ -2,6 +2,8 @@ package server_test
 
 import (
 	"fmt"
+	"io"
+	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -14,6 +16,7 @@ import (
 
 	"github.com/decant-db/decant"
 	"github.com/decant-db/decant/edit"
+	"github.com/decant-db/decant/internal/server"
 	"github.com/decant-db/decant/internal/server/audit"
 	"github.com/decant-db/decant/internal/sys/keep"
 )
@@ -50,7 +53,7 @@ func TestAWorkbookIsPlannedAppliedOnceAndUndone(t *testing.T) {
 	s.has(applied)
 	undo.press("Undo").shows(http.StatusOK, "The changes were undone")
 	undo.press("Undo").shows(http.StatusOK, "The changes were undone")
-	plan.press("Apply").shows(http.StatusOK, doneTitle) // as after going back
+	plan.press("Apply").shows(http.StatusOK, "The changes were undone") // as after going back
 	s.has(stockAtFirst)
 
 	var logged []string
@@ -108,6 +111,104 @@ func TestProblemsComeFirstAndAPlanHasPages(t *testing.T) {
 	s.has(stockAtFirst)
 }
 
+func TestWhatOnlyAnApplyFindsIsExplained(t *testing.T) {
+	s := newStockroom(t)
+	s.exec("CREATE POLICY cheap ON stock AS RESTRICTIVE TO seller_N USING (true) WITH CHECK (price < 100)")
+	f := s.editing("")
+	f.config.Downloads.QueueTimeout = 200 * time.Millisecond
+	f.start(t).uploadAs(pat, f.edited(pat, "C2", 5, "C3", 100)).shows(http.StatusOK, planTitle).
+		press("Apply").shows(http.StatusUnprocessableEntity, "has 1 problem", "Row 3", "you may not write this row").lacks(t, ">Apply<", "100.00")
+
+	plan := f.uploadAs(pat, f.edited(pat, "C2", 5, "B5", "D", "C5", 6))
+	s.exec("BEGIN; UPDATE stock SET margin = '' WHERE sku = 'A'")
+	held := plan.press("Apply").shows(http.StatusConflict, "were in the way")
+	s.exec("COMMIT")
+	s.has(stockAtFirst)
+	done := held.click("See how the upload stands").press("Apply").shows(http.StatusOK, doneTitle)
+
+	s.exec("REVOKE DELETE ON stock FROM seller_N")
+	done.press("Undo").press("Undo").shows(http.StatusForbidden, "cannot be undone").lacks(t, "Upload changes")
+	s.has("A 5.00, B 2.00, C 3.00, D 6.00, S 4.00")
+}
+
+func TestAFileThatWouldAddItsRowsASecondTimeIsWarnedOf(t *testing.T) {
+	s := newStockroom(t)
+	s.exec("ALTER TABLE stock DROP CONSTRAINT stock_sku_key")
+	f := s.editing("").start(t)
+	const list, warning = "sku\nD\n", "a second time"
+	first := f.uploadAs(pat, list).shows(http.StatusOK, planTitle)
+	first.lacks(t, warning)
+	done := first.press("Apply")
+	f.uploadAs(quinn, list).shows(http.StatusOK, planTitle).lacks(t, warning)
+	again := f.uploadAs(pat, list).shows(http.StatusOK, warning)
+	done.press("Undo").press("Undo")
+	again.reload().shows(http.StatusOK, planTitle).lacks(t, warning)
+}
+
+func TestASenderThatStallsOrVanishesHoldsNoConnectionAndChangesNothing(t *testing.T) {
+	s := newStockroom(t)
+	f := s.editing("")
+	f.config.Downloads.StallTimeout = time.Second
+	f.start(t)
+	var senders []net.Conn
+	for range 2 * server.EditConnections {
+		conn, err := net.Dial("tcp", strings.TrimPrefix(f.url, "http://"))
+		must(t, err)
+		defer conn.Close()
+		fmt.Fprint(conn, "POST /reports/stock/apply HTTP/1.1\r\nHost: localhost\r\nX-User: fay\r\nX-Groups: finance\r\nContent-Length: 99\r\n\r\nsku\nHalf\n")
+		senders = append(senders, conn)
+	}
+	f.sendFile("/reports/stock/apply", "sku\nD\n", pat...).shows(http.StatusOK)
+	if held := f.config.Edits.Pool.Stat().AcquiredConns(); held != 0 {
+		t.Errorf("%d connections are in use", held)
+	}
+	senders[0].Close()
+	for _, conn := range senders[1:] {
+		if answer, _ := io.ReadAll(conn); !strings.HasPrefix(string(answer), "HTTP/1.1 408") {
+			t.Errorf("a stalled sender got %q", answer)
+		}
+	}
+	s.has("A 1.00, B 2.00, C 3.00, D, S 4.00")
+}
+
+func TestMarkupAndFormulasStayTextAtEveryStep(t *testing.T) {
+	const formula = `=HYPERLINK("http://127.0.0.1/","x")`
+	s := newStockroom(t)
+	f := s.editing("").start(t)
+	isText := func(v visit, title string) visit {
+		t.Helper()
+		v.shows(v.status, title, "&lt;script&gt;").lacks(t, "<script", "<b>")
+		return v
+	}
+	holdsAsText := func(v visit) {
+		t.Helper()
+		book, err := excelize.OpenReader(strings.NewReader(v.body))
+		must(t, err)
+		defer book.Close()
+		cells, err := book.SearchSheet(book.GetSheetName(0), formula)
+		if must(t, err); len(cells) != 1 {
+			t.Fatalf("the formula's text is in the cells %q", cells)
+		}
+		if got, err := book.GetCellFormula(book.GetSheetName(0), cells[0]); got != "" || err != nil {
+			t.Errorf("%s has the formula %q, %v", cells[0], got, err)
+		}
+	}
+
+	isText(f.uploadAs(pat, f.edited(pat, "C2", markup)), "Problems")
+	isText(f.uploadAs(pat, "sku,<script>\nD,<script>\n"), "Match the columns")
+	isText(f.visit(http.MethodGet, f.uploadAs(pat, "sku,<script>\nD,03/04/2025\n").url.Path+"?column=sku&column=since", "", nil, browsing(pat)), "How are the dates")
+	isText(f.sendFile("/reports/stock/uploads", "sku\nD\n", append(browsing(pat), "Content-Type", "text/csv", "Content-Disposition", `attachment; filename="<script>"`)...), "<h1>")
+
+	rival := f.edited(quinn, "B2", "Z")
+	plan := isText(f.uploadAs(pat, f.edited(pat, "B2", markup, "B3", formula)), planTitle)
+	holdsAsText(plan.click("Download all"))
+	isText(plan.press("Apply").press("Undo"), "Undo these changes?")
+	isText(f.uploadAs(quinn, rival), "Conflicts")
+	isText(f.visit(http.MethodGet, "/reports/stock?_as=rows", "", nil, browsing(pat)), "Preview")
+	holdsAsText(f.visit(http.MethodGet, "/reports/stock/edit.xlsx", "", nil, pat))
+	f.uploadAs(pat, f.edited(pat)).shows(http.StatusOK, "There is nothing to change")
+}
+
 func TestOnlyItsOwnerReachesAnUploadAndOnlyWithTheirPresentRights(t *testing.T) {
 	s := newStockroom(t)
 	f := s.editing("").start(t)
@@ -131,7 +232,12 @@ func TestOnlyItsOwnerReachesAnUploadAndOnlyWithTheirPresentRights(t *testing.T) 
 	walk(f, routes[4:], http.StatusNotFound, pat...)
 	walk(f, []string{routes[2], routes[3], routes[6]}, http.StatusForbidden, append(slices.Clone(fay), "Sec-Fetch-Site", "cross-site")...)
 	f.get("/reports/stock", ann...).want(t, http.StatusOK).lacks(t, "Upload changes")
+	f.get("/reports/stock?_as=edit", browsing(ann)...).want(t, http.StatusOK).lacks(t, "to-edit")
 	f.get("/reports/deals/edit.xlsx", fay...).want(t, http.StatusNotFound)
+
+	hidden := s.editing("")
+	hidden.config.Reports.(fstest.MapFS)["stock.sql"].Data = []byte("-- allow: finance\n" + stockReport)
+	walk(hidden.start(t), routes, http.StatusNotFound, pat...)
 
 	off := s.editing("")
 	off.config.Edits = nil
@@ -140,7 +246,7 @@ func TestOnlyItsOwnerReachesAnUploadAndOnlyWithTheirPresentRights(t *testing.T) 
 	s.has(stockAtFirst)
 
 	// The South's row is beyond a seller's policy, whoever made the file.
-	f.uploadAs(pat, file).shows(http.StatusOK, "no longer there").lacks(t, "4.00")
+	f.uploadAs(pat, file).shows(http.StatusOK, "no longer there", "Nothing can be applied").lacks(t, "4.00", ">Apply<")
 	undo := plan.press("Apply").press("Undo")
 	undo.by(pat).press("Undo").shows(http.StatusNotFound)
 	undo.by(as("fay@example.com", "sales,pricing")).press("Undo").shows(http.StatusOK, "no longer there")
@@ -196,6 +302,7 @@ func TestASuppliersListIsMatchedAskedAboutAndOnlyAddsRows(t *testing.T) {
 	choose("sku", "sku", "", "").shows(http.StatusOK, "both go to sku")
 	choose("", "", "", "").shows(http.StatusOK, "at least one")
 	choose("", "", "", "price").shows(http.StatusOK, "needs a value for", "Change where")
+	f.uploadAs(pat, "sku\nGr\xf6\xdfe\n").shows(http.StatusUnprocessableEntity, "CSV UTF-8")
 	plan := choose("sku", "price", "since", "").shows(http.StatusOK, "How are the numbers written?", "1,500").
 		press("Continue", "decimal", ",").shows(http.StatusOK, "How are the dates written?", "03/04/2025").
 		press("Continue", "date_order", "dmy").shows(http.StatusOK, planTitle, "can only add rows", "<ins>2025-04-03</ins>")
@@ -256,7 +363,7 @@ func TestUploadsAndUndoWorkOnAnyReplicaAndExpire(t *testing.T) {
 	done.on(restarted).press("Undo").press("Undo").shows(http.StatusOK, "were undone")
 	s.has(stockAtFirst)
 
-	restarted.uploadAs(pat, strings.Repeat("x", 1001)).shows(http.StatusRequestEntityTooLarge, "too large")
+	restarted.uploadAs(pat, strings.Repeat("x", 1001)).shows(http.StatusRequestEntityTooLarge, "larger than 1000 B")
 	brief := restarted.uploadAs(pat, "sku\nE\n")
 	eventually(t, "the upload expires", func() bool { return brief.reload().status == http.StatusNotFound })
 }
@@ -286,7 +393,9 @@ func TestAReportThatCouldBeEditedUnsafelyIsRefused(t *testing.T) {
 	f := s.editing("").start(t)
 	const head, mine = "-- allow-edit: sales\n-- edit: ", " WHERE current_setting('decant.user') <> ''"
 	for text, want := range map[string]string{
-		head + "notes\nSELECT * FROM notes" + mine:                          "reads who is asking",
+		head + "notes\nSELECT * FROM notes" + mine: "reads who is asking",
+		head + "notes\n-- param: who text\n-- choices: who = SELECT current_setting('decant.user')\nSELECT * FROM notes WHERE owner = @who": "reads who is asking",
+
 		head + "stock\nSELECT * FROM stock" + mine:                          "",
 		head + "own_notes\n-- edit-key: id\nSELECT * FROM own_notes" + mine: "",
 		head + "own_notes\nTABLE own_notes":                                 "-- edit-key: COLUMNS",

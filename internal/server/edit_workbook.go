@@ -4,13 +4,15 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/decant-db/decant"
 	"github.com/decant-db/decant/download"
 	"github.com/decant-db/decant/internal/server/report"
 )
 
 // serveEditable answers with the rows that the parameters choose, as a workbook to edit.
 func (s *Server) serveEditable(w http.ResponseWriter, r *http.Request, report *report.Report) {
+	if s.servePrepared(w, r, report, editablePath(report), false) {
+		return
+	}
 	values, err := parameters(r)
 	if err == nil {
 		err = s.lookUp(r, report)
@@ -27,26 +29,23 @@ func (s *Server) serveEditable(w http.ResponseWriter, r *http.Request, report *r
 		s.showWorkbookFailure(w, r, &transfer{report: report, faults: faults, err: err})
 		return
 	}
-	var opts *decant.ExportOptions
-	query.Source, opts = report.Editable(query)
-	s.prepareWorkbook(r, report, "to-edit", query, opts).ServeHTTP(w, r)
+	s.prepareWorkbook(r, report, query, editableOffer(report, query)).ServeHTTP(w, r)
 }
 
 // serveBlank answers with a workbook in which to type new rows.
 func (s *Server) serveBlank(w http.ResponseWriter, r *http.Request, rep *report.Report) {
 	source, opts := rep.Blank()
-	s.prepareWorkbook(r, rep, "new-rows", report.Query{Source: source}, opts).ServeHTTP(w, r)
+	s.prepareWorkbook(r, rep, report.Query{}, workbookOffer(rep, "new-rows", source, opts)).ServeHTTP(w, r)
 }
 
-// prepareWorkbook builds a workbook that is never shared. It builds all of it,
-// so that a failure can be explained. The handler must be called, once.
-func (s *Server) prepareWorkbook(r *http.Request, report *report.Report, purpose string, query report.Query, opts *decant.ExportOptions) http.Handler {
+// prepareWorkbook builds all of a workbook, so that a failure can be explained.
+// The handler must be called, once.
+func (s *Server) prepareWorkbook(r *http.Request, report *report.Report, query report.Query, o offer) http.Handler {
 	t := &transfer{report: report}
 	defer s.transfers.remove(t)
 	var prepared *download.Prepared
-	file, err := s.begin(r, t, query, decant.XLSX)
+	file, err := s.begin(r, t, query, o)
 	if err == nil {
-		file.Name, file.Options, file.MaxAge, file.Key = report.Name+"-"+purpose, opts, 0, ""
 		prepared, err = s.downloads.Prepare(t.attach(r), file)
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

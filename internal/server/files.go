@@ -12,7 +12,6 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
-	"github.com/decant-db/decant"
 	"github.com/decant-db/decant/download"
 	"github.com/decant-db/decant/format/xlsx"
 	"github.com/decant-db/decant/internal/pg/sqlstate"
@@ -31,10 +30,11 @@ var (
 )
 
 func (s *Server) serveFile(w http.ResponseWriter, r *http.Request) {
-	if s.servePrepared(w, r) {
+	report := s.requested(r)
+	if report != nil && s.servePrepared(w, r, report, r.PathValue("file"), report.MaxAge > 0) {
 		return
 	}
-	t := &transfer{ResponseWriter: w, wantsPage: wantsPage(r), report: s.requested(r)}
+	t := &transfer{ResponseWriter: w, wantsPage: wantsPage(r), report: report}
 	defer s.transfers.remove(t)
 	s.downloads.Handler(func(r *http.Request) (download.File, error) { return s.chooseFile(r, t) }).ServeHTTP(t, t.attach(r))
 	if t.refusal != nil {
@@ -63,7 +63,7 @@ func (s *Server) chooseFile(r *http.Request, t *transfer) (download.File, error)
 		t.faults = faults
 		return download.File{}, &download.Error{Status: http.StatusBadRequest, Message: strings.Join(faults.Sentences(), "\n")}
 	}
-	return s.begin(r, t, query, format)
+	return s.begin(r, t, query, plainOffer(t.report, format))
 }
 
 // parameters returns a request's query without the pages' own fields, and
@@ -89,20 +89,23 @@ func (s *Server) lookUp(r *http.Request, report *report.Report) error {
 
 // begin records that a download starts, and returns its file. Without the record
 // there is no file.
-func (s *Server) begin(r *http.Request, t *transfer, query report.Query, format decant.Format) (download.File, error) {
+func (s *Server) begin(r *http.Request, t *transfer, query report.Query, o offer) (download.File, error) {
 	entry := newEntry(r, audit.Start, audit.Started)
-	entry.ID, entry.Parameters, entry.Format = rand.Text(), query.Values, string(format)
+	entry.ID, entry.Parameters, entry.Format = rand.Text(), query.Values, string(o.format)
+	file := download.File{Source: t, Format: o.format, Name: o.name, Client: clientOf(r)}
+	if o.source != nil {
+		t.source, file.Options, entry.Table = o.source, o.options, t.report.Edit.Table
+	} else {
+		opts := t.report.Options
+		opts.Formats = s.config.Formats
+		t.source, file.Options, file.MaxAge, file.Key = query.Source, &opts, t.report.MaxAge, query.Key
+	}
 	if err := s.record(entry); err != nil {
 		return download.File{}, err
 	}
-	t.entry, t.source, t.explain = &entry, query.Source, s.explain
+	t.entry, t.explain = &entry, s.explain
 	s.transfers.add(t)
-	opts := t.report.Options
-	opts.Formats = s.config.Formats
-	return download.File{
-		Source: t, Format: format, Name: t.report.Name, Options: &opts,
-		MaxAge: t.report.MaxAge, Key: query.Key, Client: clientOf(r),
-	}, nil
+	return file, nil
 }
 
 // explain gives a query's error the answer that it calls for, if that is not

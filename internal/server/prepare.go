@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/decant-db/decant"
 	"github.com/decant-db/decant/download"
 	"github.com/decant-db/decant/internal/server/identity"
 	"github.com/decant-db/decant/internal/server/report"
@@ -50,18 +49,14 @@ var (
 // A fileLink is a file as a page names it.
 type fileLink struct{ Name, URL string }
 
-func fileURL(r *report.Report, format decant.Format, values url.Values) string {
-	return (&url.URL{Path: r.Name + "." + string(format), RawQuery: values.Encode()}).String()
-}
-
 // prepareFile is step 1.
-func (s *Server) prepareFile(w http.ResponseWriter, r *http.Request, page *reportPage, query report.Query, format decant.Format, values url.Values) {
+func (s *Server) prepareFile(w http.ResponseWriter, r *http.Request, page *reportPage, query report.Query, o offer, values url.Values) {
 	report := page.Form.Report
 	var ticket string
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		ticket, err = s.build(r, report, query, format)
+		ticket, err = s.build(r, report, query, o)
 		done <- err
 	}()
 
@@ -70,14 +65,14 @@ func (s *Server) prepareFile(w http.ResponseWriter, r *http.Request, page *repor
 	select {
 	case err = <-done:
 	case <-time.After(quickEnough):
-		page.File = &fileLink{Name: report.Name + "." + string(format), URL: pageURL(report, values, showForm)}
+		page.File = &fileLink{Name: o.fileName(), URL: pageURL(report, values, showForm)}
 		w.Header().Set("X-Accel-Buffering", "no")
 		s.render(w, http.StatusOK, "preparing", page)
 		waited, err = true, keepOpen(w, done)
 	}
 
 	page.File = nil
-	next := pageURL(report, with(values, ticketField, ticket), string(format))
+	next := pageURL(report, with(values, ticketField, ticket), o.action)
 	if err != nil {
 		page.Form.Problems = []string{answerFor(report, err).Message}
 	}
@@ -109,10 +104,10 @@ func keepOpen(w http.ResponseWriter, done <-chan error) error {
 }
 
 // build returns the ticket for a whole file.
-func (s *Server) build(r *http.Request, report *report.Report, query report.Query, format decant.Format) (string, error) {
+func (s *Server) build(r *http.Request, report *report.Report, query report.Query, o offer) (string, error) {
 	t := &transfer{report: report}
 	defer s.transfers.remove(t)
-	file, err := s.begin(r, t, query, format)
+	file, err := s.begin(r, t, query, o)
 	if err != nil {
 		return "", err
 	}
@@ -124,7 +119,7 @@ func (s *Server) build(r *http.Request, report *report.Report, query report.Quer
 		prepared.Close()
 		s.recordEnd(*t.entry, download.Answer(why).Status, 0, why)
 	}
-	ticket, ok := s.prepared.add(&preparedFile{Prepared: prepared, transfer: t, discard: discard})
+	ticket, ok := s.prepared.add(&preparedFile{Prepared: prepared, transfer: t, path: o.path, discard: discard})
 	if !ok {
 		discard(errTooManyWaiting)
 		return "", errTooManyWaiting
@@ -133,28 +128,24 @@ func (s *Server) build(r *http.Request, report *report.Report, query report.Quer
 }
 
 // readyFile is step 2. It returns nil if the file has been fetched, or is old.
-func (s *Server) readyFile(w http.ResponseWriter, r *http.Request, report *report.Report, format decant.Format, values url.Values) *fileLink {
+func (s *Server) readyFile(w http.ResponseWriter, r *http.Request, o offer, values url.Values) *fileLink {
 	ticket := r.URL.Query().Get(ticketField)
 	if !isFresh(ticket) || s.prepared.wasFetched(ticket) {
 		return nil
 	}
-	file := &fileLink{Name: report.Name + "." + string(format), URL: fileURL(report, format, with(values, ticketField, ticket))}
+	file := &fileLink{Name: o.fileName(), URL: o.url(with(values, ticketField, ticket))}
 	w.Header().Set("Refresh", "0; url="+file.URL)
 	return file
 }
 
-// servePrepared is step 3. It reports whether it has answered.
-func (s *Server) servePrepared(w http.ResponseWriter, r *http.Request) bool {
+// servePrepared is step 3, for the offer at a path. It reports whether it has answered.
+func (s *Server) servePrepared(w http.ResponseWriter, r *http.Request, report *report.Report, path string, shared bool) bool {
 	values := r.URL.Query()
 	ticket := values.Get(ticketField)
 	if !isFresh(ticket) || r.Method != http.MethodGet || s.prepared.wasFetched(ticket) {
 		return false
 	}
-	report := s.requested(r)
-	if report == nil {
-		return false
-	}
-	if file := s.prepared.take(ticket, identity.From(r.Context()), r.PathValue("file")); file != nil {
+	if file := s.prepared.take(ticket, identity.From(r.Context()), path); file != nil {
 		defer file.Close()
 		t := &transfer{ResponseWriter: w, report: report, entry: file.transfer.entry}
 		s.transfers.add(t)
@@ -166,7 +157,7 @@ func (s *Server) servePrepared(w http.ResponseWriter, r *http.Request) bool {
 	// A result that may be shared is in the store. Any other is only on the
 	// replica that built it, and asking again costs less than building again.
 	hops, _ := strconv.Atoi(values.Get(hopField))
-	if s.config.Downloads.Store == nil || report.MaxAge > 0 || hops < 0 || hops >= maxHops {
+	if s.config.Downloads.Store == nil || shared || hops < 0 || hops >= maxHops {
 		return false
 	}
 	w.Header().Set("Connection", "close") // for a balancer that chooses by connection
@@ -185,6 +176,7 @@ func isFresh(ticket string) bool {
 type preparedFile struct {
 	*download.Prepared
 	transfer *transfer
+	path     string // its offer's
 	discard  func(why error)
 }
 
@@ -212,14 +204,14 @@ func (p *preparedFiles) add(file *preparedFile) (ticket string, ok bool) {
 }
 
 // take hands a file over once, to the user who asked for it.
-func (p *preparedFiles) take(ticket string, user identity.User, name string) *preparedFile {
+func (p *preparedFiles) take(ticket string, user identity.User, path string) *preparedFile {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	file := p.waiting[ticket]
 	if file == nil {
 		return nil
 	}
-	if e := file.transfer.entry; e.User != user.Name || e.Role != user.Role || e.Report+"."+e.Format != name {
+	if e := file.transfer.entry; e.User != user.Name || e.Role != user.Role || file.path != path {
 		return nil
 	}
 	delete(p.waiting, ticket)

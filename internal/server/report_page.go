@@ -19,6 +19,7 @@ const (
 	// askPreview is the button, and showPreview the address that it leads to.
 	askPreview, showPreview = "preview", "rows"
 	showForm                = "form"
+	askEditable             = "edit"
 )
 
 // A reportPage is a report's form, and what came of sending it.
@@ -69,20 +70,20 @@ func (s *Server) showReport(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	page, status := s.newReportPage(r, report, values, faults), http.StatusOK
-	switch format, noFormat := s.formatNamed(report, action); {
+	switch file, asksForFile := s.offerFor(report, query, action); {
 	case faults != nil:
 		status = http.StatusBadRequest
 		s.recordRefusal(r, status, strings.Join(faults.Sentences(), " "))
-	case r.Method == http.MethodHead && noFormat != nil:
-	case noFormat != nil:
+	case r.Method == http.MethodHead && !asksForFile:
+	case !asksForFile:
 		page.Preview, status = s.preview(r, report, query)
 	case !wantsPage(r) || r.Method == http.MethodHead:
-		redirect(w, fileURL(report, format, values))
+		redirect(w, file.url(values))
 		return
 	case r.URL.Query().Has(ticketField):
-		page.File = s.readyFile(w, r, report, format, values)
+		page.File = s.readyFile(w, r, file, values)
 	default:
-		s.prepareFile(w, r, page, query, format, values)
+		s.prepareFile(w, r, page, query, file, values)
 		return
 	}
 	s.render(w, status, "report.html", page)

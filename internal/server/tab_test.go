@@ -10,8 +10,10 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/storage"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/decant-db/decant/internal/testing/testenv"
 )
@@ -87,16 +89,51 @@ func (b *tab) downloaded(t *testing.T, name string) (content []byte) {
 func (b *tab) checkFits(t *testing.T, name, url string) {
 	t.Helper()
 	b.do(t, chromedp.Navigate(url))
-	for _, device := range []struct {
-		name          string
-		width, height int64
-	}{{"phone", 375, 740}, {"desktop", 1280, 800}} {
-		b.do(t, chromedp.EmulateViewport(device.width, device.height))
-		b.want(t, "[innerWidth, document.documentElement.scrollWidth <= innerWidth]", fmt.Sprint(device.width, ",true"))
-		b.want(t, `[...document.querySelectorAll("button, input, select, .list a")].every(e => e.offsetHeight >= 44)`, "true")
-		b.want(t, `performance.getEntriesByType("resource").every(r => r.name.startsWith(origin) && r.responseStatus == 200 || r.name.endsWith(".ico"))`, "true")
-		b.screenshot(t, name+"-"+device.name)
+	b.checkFitsOn(t, phone, name)
+	b.checkFitsOn(t, desktop, name)
+}
+
+type device struct {
+	name          string
+	width, height int64
+}
+
+var phone, desktop = device{"phone", 375, 740}, device{"desktop", 1280, 800}
+
+// checkFitsOn checks the page that is open, and leaves the tab at the device's size.
+func (b *tab) checkFitsOn(t *testing.T, d device, name string) {
+	t.Helper()
+	b.do(t, chromedp.EmulateViewport(d.width, d.height))
+	b.want(t, "[innerWidth, document.documentElement.scrollWidth <= innerWidth]", fmt.Sprint(d.width, ",true"))
+	b.want(t, `[...document.querySelectorAll("button, input:not([type=hidden]), select, .list a")].every(e => e.offsetHeight >= 44)`, "true")
+	b.want(t, `performance.getEntriesByType("resource").every(r => r.name.startsWith(origin) && r.responseStatus == 200 || r.name.endsWith(".ico"))`, "true")
+	b.screenshot(t, name+"-"+d.name)
+}
+
+// tabTo presses Tab until the focus is on an element, and checks that it shows.
+func (b *tab) tabTo(t *testing.T, selector string) {
+	t.Helper()
+	b.want(t, fmt.Sprintf(`document.readyState == "complete" && $(%q) != null`, selector), "true")
+	for range 40 {
+		b.do(t, chromedp.KeyEvent(kb.Tab))
+		reached, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](fmt.Sprintf("document.activeElement.matches(%q)", selector)))
+		if must(t, err); reached {
+			b.want(t, "getComputedStyle(focused).outlineStyle", "solid")
+			return
+		}
 	}
+	t.Fatalf("Tab does not reach %s", selector)
+}
+
+// sendHeaders adds headers, given as names and values, to every request, as a sign-in proxy would.
+func (b *tab) sendHeaders(t *testing.T, pairs []string) {
+	t.Helper()
+	headers := network.Headers{}
+	for i := 0; i < len(pairs); i += 2 {
+		headers[pairs[i]] = pairs[i+1]
+	}
+	_, err := chromedp.Call(b.ctx, network.SetExtraHTTPHeaders, network.SetExtraHTTPHeadersParams{Headers: headers})
+	must(t, err)
 }
 
 func (b *tab) clearCookies(t *testing.T) {

@@ -126,7 +126,13 @@ func (r *Report) checkEditAccess() error {
 	return nil
 }
 
-var readsIdentity = regexp.MustCompile(`(?i)['$]decant\.(user|groups)['$]`)
+var identitySetting = regexp.MustCompile(`(?i)['$]decant\.(user|groups)['$]`)
+
+// readsIdentity counts choices and defaults too, since they can narrow the rows as well.
+func (r *Report) readsIdentity() bool {
+	return identitySetting.MatchString(r.sheets[0].SQL) ||
+		slices.ContainsFunc(r.lookups(), func(l *lookup) bool { return identitySetting.MatchString(l.sql) })
+}
 
 // prepareEdit finds the columns that can be written, as a role sees them.
 func (r *Report) prepareEdit(ctx context.Context, role string) error {
@@ -134,7 +140,7 @@ func (r *Report) prepareEdit(ctx context.Context, role string) error {
 	opts := as.editOptions(make([]any, len(r.sheets[0].Params)))
 	opts.SQL, opts.Headings = "SELECT * FROM ("+sqltext.TrimEnd(opts.SQL)+") AS report LIMIT 0", nil
 	columns, err := edit.Describe(ctx, r.database.Pool, r.Edit.Table, opts)
-	if err == nil && readsIdentity.MatchString(r.sheets[0].SQL) {
+	if err == nil && r.readsIdentity() {
 		err = as.checkBoundary(ctx)
 	}
 	if err != nil {

@@ -1,0 +1,58 @@
+package server
+
+import (
+	"net/url"
+
+	"github.com/decant-db/decant"
+	"github.com/decant-db/decant/internal/server/report"
+	"github.com/decant-db/decant/table"
+)
+
+// An offer is one of the files that a report gives.
+type offer struct {
+	format decant.Format
+	// name is the file's, without its ending.
+	name string
+	// action is what the page's button for it sends, and path its route below /reports/.
+	action, path string
+
+	// A workbook for editing has rows and options of its own, and is never shared.
+	source  table.Source
+	options *decant.ExportOptions
+}
+
+// plainOffer is a report's own rows in a format.
+func plainOffer(r *report.Report, format decant.Format) offer {
+	return offer{format: format, name: r.Name, action: string(format), path: r.Name + "." + string(format)}
+}
+
+// workbookOffer is a workbook that serves some purpose in editing a report.
+func workbookOffer(r *report.Report, purpose string, source table.Source, options *decant.ExportOptions) offer {
+	return offer{format: decant.XLSX, name: r.Name + "-" + purpose, source: source, options: options}
+}
+
+// editableOffer is a query's rows as a workbook to edit.
+func editableOffer(r *report.Report, query report.Query) offer {
+	source, options := r.Editable(query)
+	o := workbookOffer(r, "to-edit", source, options)
+	o.action, o.path = askEditable, editablePath(r)
+	return o
+}
+
+func editablePath(r *report.Report) string { return r.Name + "/edit.xlsx" }
+
+// offerFor returns the file that a button of a report's page asks for, if it asks for one.
+func (s *Server) offerFor(r *report.Report, query report.Query, action string) (offer, bool) {
+	if action == askEditable && s.mayEdit(r) {
+		return editableOffer(r, query), true
+	}
+	format, err := s.formatNamed(r, action)
+	return plainOffer(r, format), err == nil
+}
+
+func (o offer) fileName() string { return o.name + "." + string(o.format) }
+
+// url is relative to the report's page.
+func (o offer) url(values url.Values) string {
+	return (&url.URL{Path: o.path, RawQuery: values.Encode()}).String()
+}
