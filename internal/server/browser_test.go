@@ -104,7 +104,7 @@ func TestThePagesInABrowser(t *testing.T) {
 		b.screenshot(t, "ready")
 
 		b.follow(t, chromedp.Click(chromedp.CSS(`[value=preview]`)))
-		b.do(t, chromedp.Evaluate[chromedp.Void]("history.back()"))
+		b.do(t, goBack)
 		b.want(t, `[location.search.includes("_ticket"), document.readyState]`, "true,complete")
 		many.get("/metrics").want(t, http.StatusOK, "\ndecant_queries_total 3\n")
 		if files, _ := os.ReadDir(b.downloads); slices.ContainsFunc(files, func(f os.DirEntry) bool { return strings.HasPrefix(f.Name(), "slow") && f.Name() != "slow.csv" }) {
@@ -116,7 +116,7 @@ func TestThePagesInABrowser(t *testing.T) {
 		b.do(t, chromedp.Navigate(odd.url+"/reports/echo?say=one"), chromedp.SendKeys(chromedp.CSS(`[name=say]`), "two"))
 		b.follow(t, chromedp.KeyEvent(kb.Enter))
 		b.want(t, `$("td").textContent.includes("two")`, "true")
-		b.do(t, chromedp.Evaluate[chromedp.Void]("history.back()"))
+		b.do(t, goBack)
 		b.want(t, `[$("[name=say]").value, $("td").textContent]`, "one,one")
 	})
 

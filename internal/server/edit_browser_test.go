@@ -127,7 +127,7 @@ func (p person) editsBesideTheApplication(s *stockroom) {
 	p.sees("edit-done", "The changes were applied")
 
 	p.do(t, chromedp.Reload())
-	p.follow(t, chromedp.Evaluate[chromedp.Void]("history.back()"))
+	p.follow(t, goBack)
 	p.want(t, `[$("h1").textContent, $("#apply")]`, "The changes were applied,")
 	s.has(markup + ", =1+1, A 1.50 2025-01-31, B 2.50, C 3.00, S 4.00")
 

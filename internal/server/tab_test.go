@@ -48,6 +48,10 @@ func openTab(t *testing.T) *tab {
 	return b
 }
 
+// goBack presses Back, after the script has returned: one that is still running
+// when its page goes is an error.
+var goBack = chromedp.Evaluate[chromedp.Void]("void setTimeout(() => history.back(), 50)")
+
 func (b *tab) do(t *testing.T, steps ...chromedp.Action[chromedp.Void]) {
 	t.Helper()
 	must(t, chromedp.Do(b.ctx, steps...))
