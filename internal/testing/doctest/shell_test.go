@@ -91,6 +91,7 @@ func createShop(t *testing.T, admin *pgx.Conn) *pgx.Conn {
 	check(t, err)
 	t.Cleanup(func() { _ = shop.Close(context.Background()) })
 	check(t, sample.LoadOrders(ctx, shop, 3000))
+	check(t, sample.LoadProducts(ctx, shop))
 	_, err = shop.Exec(ctx, "CREATE TABLE customers AS SELECT DISTINCT customer AS name FROM orders")
 	check(t, err)
 	return shop
