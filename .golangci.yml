@@ -41,6 +41,8 @@ linters:
   settings:
     gocognit:
       min-complexity: 30
+    modernize:
+      disable: [stringsbuilder] # += is plainer for a few pieces, and tests count the row path's allocations
     govet:
       enable: [nilness, unusedwrite]
     nolintlint:
@@ -85,6 +87,16 @@ linters:
           list-mode: lax
           allow: [&table github.com/decant-db/decant/table, &calendar github.com/decant-db/decant/internal/value/calendar, *pool, *sys, *diag]
           deny: *upward
+        lane:
+          files: ["${base-path}/internal/lane/**", "!$test"]
+          list-mode: lax
+          allow: [&lane github.com/decant-db/decant/internal/lane, *pool, *table]
+          deny: *upward
+        dump:
+          files: ["${base-path}/internal/dump/**", "!$test"]
+          list-mode: lax
+          allow: [&dump github.com/decant-db/decant/internal/dump, *sys, *table]
+          deny: *upward
         value:
           files: ["${base-path}/internal/value/**", "!$test"]
           list-mode: lax
@@ -118,7 +130,7 @@ linters:
         pgrows:
           files: ["${base-path}/pgrows/**", "!$test"]
           list-mode: lax
-          allow: [&pgrows github.com/decant-db/decant/pgrows, *pool, *sys, *diag, *table, *value, *read, *pg, *load]
+          allow: [&pgrows github.com/decant-db/decant/pgrows, *lane, *pool, *sys, *diag, *table, *value, *read, *pg, *load]
           deny: *upward
         sqlrows:
           files: ["${base-path}/sqlrows/*.go", "${base-path}/sqlrows/internal/**", "!$test"]
@@ -128,7 +140,7 @@ linters:
         decant:
           files: ["${base-path}/*.go", "!$test"]
           list-mode: lax
-          allow: [&decant github.com/decant-db/decant$, *pool, *sys, *diag, *table, *value, *read, *pg, *codec, *formats, *load, *pgrows, *sqlrows]
+          allow: [&decant github.com/decant-db/decant$, *lane, *pool, *sys, *diag, *table, *value, *read, *pg, *codec, *formats, *load, *pgrows, *sqlrows]
           deny: *upward
         edit:
           files: ["${base-path}/edit/**", "!$test"]
@@ -163,7 +175,7 @@ linters:
         cli:
           files: ["${base-path}/internal/cli/**", "!$test"]
           list-mode: lax
-          allow: [&cli github.com/decant-db/decant/internal/cli, *pool, *sys, *diag, *table, *value, *read, *pg, *codec, *formats, *load, *pgrows, *sqlrows, *decant, *edit, *download, *upload, *pglock, *stats, *server]
+          allow: [&cli github.com/decant-db/decant/internal/cli, *dump, *lane, *pool, *sys, *diag, *table, *value, *read, *pg, *codec, *formats, *load, *pgrows, *sqlrows, *decant, *edit, *download, *upload, *pglock, *stats, *server]
           deny: *upward
         pool-tools:
           files: ["${base-path}/poolvet/**", "${base-path}/internal/poolprof/**", "!$test"]
@@ -251,6 +263,10 @@ linters:
       # Only io.EOF itself is the end. An error that wraps it, such as a lost connection's, is a failure.
       - source: '[!=]= io\.EOF\b'
         linters: [errorlint]
+      # Each of these files says why it needs a deprecated name.
+      - path: format/xlsx/template_spool\.go|internal/pg/libpq/revocation\.go|format/parquet/(writer|internal/guard/pages)\.go
+        text: SA1019
+        linters: [staticcheck]
 
 issues:
   max-issues-per-linter: 0

@@ -1,4 +1,4 @@
-// Bench compares decant with its peers and writes docs/performance.md.
+// Bench compares decant with its peers and writes the performance pages in docs.
 //
 //	go run . [-short] [-dry] [-match REGEXP] [-report] [SUITE...]
 package main
@@ -15,7 +15,7 @@ import (
 )
 
 func main() {
-	// One suite a line, in the order of the page.
+	// One suite a line, in the order of the pages.
 	harness.Main([]harness.Suite{
 		export.Suite,
 		imports.Suite,

@@ -22,7 +22,7 @@ func ExampleSnapshot_jobs() {
 	}
 	defer pool.Close()
 	if _, err := pool.Exec(ctx, "CREATE TABLE orders AS SELECT generate_series(1, 100000) AS id"); err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 
 	orders := pgrows.Snapshot(pool, []pgrows.Statement{{Table: "orders"}}, &pgrows.SnapshotOptions{Jobs: 4})

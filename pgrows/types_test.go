@@ -38,7 +38,7 @@ func TestAColumnsTypeIsSpelledAsTheServerSpellsIt(t *testing.T) {
 	conn := pgtest.Connect(t)
 	execSQL(t, conn, customTypes)
 	var columns []string
-	for _, name := range strings.Split(`bool;int2;int4;int8;float4;float8;numeric;numeric(12,2);text;varchar;varchar(9);bpchar;char(2);name;`+
+	for name := range strings.SplitSeq(`bool;int2;int4;int8;float4;float8;numeric;numeric(12,2);text;varchar;varchar(9);bpchar;char(2);name;`+
 		`bytea;uuid;date;time;time(0);timestamp;timestamp(3);timestamptz;timestamptz(1);json;jsonb;interval day to second(2);bit(3);"char";mood;"Line"`, ";") {
 		columns = append(columns, "NULL::"+name, "NULL::"+name+"[]")
 	}

@@ -54,7 +54,7 @@ func (l *load) run(t *harness.Trial) (err error) {
 
 func (l *load) crowd(t *harness.Trial, url string) error {
 	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
-	warmUp, err := fetch(t.Context(), client, url+"/warm-up", 0)
+	warmUp, err := fetch(t.Context(), client, url+"/warm-up", "", 0)
 	if err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func (l *load) crowd(t *harness.Trial, url string) error {
 	start := time.Now()
 	for i := range l.clients {
 		group.Go(func() (err error) {
-			l.files[i], err = fetch(ctx, client, url+"/authors", len(warmUp))
+			l.files[i], err = fetch(ctx, client, url+"/authors", "", len(warmUp))
 			latencies[i] = time.Since(start)
 			return err
 		})
@@ -80,10 +80,14 @@ func (l *load) crowd(t *harness.Trial, url string) error {
 	return nil
 }
 
-func fetch(ctx context.Context, client *http.Client, url string, sizeHint int) ([]byte, error) {
+// fetch sends the bearer token unless it is "".
+func fetch(ctx context.Context, client *http.Client, url, token string, sizeHint int) ([]byte, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return nil, err
+	}
+	if token != "" {
+		req.Header.Set("Authorization", "Bearer "+token)
 	}
 	resp, err := client.Do(req)
 	if err != nil {

@@ -13,6 +13,8 @@ import (
 // connections is the size of each side's database pool.
 const connections = 4
 
+const memoryLimit = 128e6
+
 const (
 	ours     = "decant"
 	oursOnce = "decant, sharing one query"
@@ -26,7 +28,7 @@ var Suite = harness.Suite{
 	Name:     "downloads",
 	Title:    "Downloads",
 	Modules:  []string{"xorm.io/xorm", "github.com/xuri/excelize/v2"},
-	Children: map[string]harness.Child{serverChild: serve},
+	Children: map[string]harness.Child{serverChild: serve, commandChild: runCommand},
 	Run:      run,
 }
 
@@ -54,20 +56,24 @@ func run(b *harness.Bench) error {
 		load := &load{side: name, databaseURL: url, clients: clients}
 		sides = append(sides, harness.Side{Name: name, Run: load.run, Check: func() error { return load.check(want) }})
 	}
-	return b.Compare(harness.Comparison{
-		Title: fmt.Sprintf("%d clients each fetch %d rows as xlsx", clients, rows),
+	err = b.Compare(harness.Comparison{
+		Title: fmt.Sprintf("%d clients each fetch %s rows as xlsx", clients, harness.Count.Format(float64(rows))),
 		Note: fmt.Sprintf("All clients start at once, over loopback. Each server is a new process with %d database connections, "+
 			"and has served one download before the clock starts. Latency runs to a file's last byte, and memory is the server's. "+
 			"The baseline reads structs with xorm and writes them with excelize's StreamWriter. "+
 			"Only the last side shares anything between requests.", connections),
 		Sides: sides,
-		Slow:  true,
+		Slow:  true, Headline: true,
 		Show:  []harness.Metric{perSecond, harness.P50, harness.P95, harness.P99, harness.Memory, harness.Output},
 		Chart: perSecond,
 		Targets: []harness.Target{
-			harness.AtLeast(ours, perSecond, 6, baseline),
+			harness.AtLeast(ours, perSecond, 6, baseline).Quoted(),
 			harness.AtMost(ours, harness.P99, 0.2, baseline),
-			harness.Limit(ours, harness.Memory, 128e6),
+			harness.Limit(ours, harness.Memory, memoryLimit),
 		},
 	})
+	if err != nil {
+		return err
+	}
+	return compareSignedIn(b, url, want)
 }

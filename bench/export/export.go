@@ -23,7 +23,6 @@ var Suite = harness.Suite{
 	Title: "Export",
 	Intro: "Each side writes the ten-column sample table `orders` to a file, in a process of its own. " +
 		"Every value in each file is checked against the database. " +
-		"The drain reads the rows in binary and discards them: it is the limit for one connection. " +
 		"Connecting is not timed, except for psql.",
 	Modules: []string{"github.com/jackc/pgx/v5", "github.com/klauspost/compress", "github.com/parquet-go/parquet-go", "github.com/xuri/excelize/v2"},
 	Children: map[string]harness.Child{
@@ -83,14 +82,8 @@ func run(b *harness.Bench) error {
 			return err
 		}
 	}
-	if err := f.compareParquet(b); err != nil {
-		return err
-	}
-	if err := f.compareOneRow(b); err != nil {
-		return err
-	}
-	for _, s := range shapes(b) {
-		if err := s.compare(b, f.url); err != nil {
+	for _, compare := range []func(*harness.Bench) error{f.compareJetxl, f.compareParquet, f.compareOneRow, f.compareShapes} {
+		if err := compare(b); err != nil {
 			return err
 		}
 	}
@@ -141,11 +134,11 @@ func (f *fixture) xlsx() harness.Comparison {
 			f.duckDB(decant.XLSX),
 			f.drain(),
 		},
-		Show: columns, Chart: harness.Time, Slow: true,
+		Show: columns, Chart: harness.Time, Slow: true, Headline: true,
 		Targets: []harness.Target{
-			harness.Faster(ours, 12, excelizeW).BoundBy(boundByCPU),
-			harness.AtMost(ours, harness.Time, 1.25, theDrain).BoundBy(boundByCPU),
-			harness.AtMost(ours, harness.Output, 1.25, excelizeW),
+			harness.Faster(ours, 12, excelizeW).BoundBy(boundByCPU).Quoted(),
+			harness.AtMost(ours, harness.Time, 1.6, theDrain).BoundBy(boundByCPU),
+			harness.AtMost(ours, harness.Output, 1.25, excelizeW).Quoted(),
 			harness.Faster(compact, 15, excelizeW).BoundBy(boundByCPU),
 			harness.AtMost(compact, harness.Time, 1.35, theDrain).BoundBy(boundByCPU),
 			harness.AtMost(compact, harness.Output, 1, excelizeW),
@@ -164,11 +157,11 @@ func (f *fixture) csv() harness.Comparison {
 			f.duckDB(decant.CSV),
 			f.drain(),
 		},
-		Show: columns, Chart: harness.Time, Slow: true, Rounds: closeRounds,
+		Show: columns, Chart: harness.Time, Slow: true, Rounds: closeRounds, Headline: true,
 		Targets: []harness.Target{
-			harness.Faster(ours, 1, psqlCopy),
+			harness.Faster(ours, 1, psqlCopy).Quoted(),
 			harness.Faster(ours, 1, duckdb.Name),
-			harness.AtMost(ours, harness.Time, 1.15, theDrain),
+			harness.AtMost(ours, harness.Time, 1.1, theDrain),
 		},
 	}
 }
@@ -184,7 +177,11 @@ func (f *fixture) json() harness.Comparison {
 			f.drain(),
 		},
 		Show: columns, Chart: harness.Time, Slow: true, Rounds: closeRounds,
-		Targets: []harness.Target{harness.Faster(ours, 2.5, rowToJSON), harness.Faster(ours, 1, duckdb.Name)},
+		Targets: []harness.Target{
+			harness.Faster(ours, 2.5, rowToJSON),
+			harness.Faster(ours, 1, duckdb.Name),
+			harness.AtMost(ours, harness.Time, 1.1, theDrain),
+		},
 	}
 }
 

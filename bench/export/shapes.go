@@ -15,6 +15,11 @@ import (
 	"github.com/decant-db/decant/bench/harness"
 )
 
+const (
+	shapeQuery = "TABLE shape"
+	copyShape  = "COPY shape TO STDOUT (FORMAT csv, HEADER)"
+)
+
 // A shape is a table that is unlike the orders.
 type shape struct {
 	title, note string
@@ -24,15 +29,13 @@ type shape struct {
 }
 
 func shapes(b *harness.Bench) []shape {
-	var wide []string
-	for i := range 125 {
-		hash := fmt.Sprintf("hashint4(g * 125 + %d) %% 100000", i)
-		wide = append(wide, fmt.Sprintf("%s AS n%d, (%[1]s / 100.0)::numeric(10, 2) AS d%[2]d, to_hex(%[1]s) AS t%[2]d, date '2024-01-01' + %[1]s / 100 AS day%[2]d", hash, i))
-	}
+	const hash = "hashint4(g * 125 + %[1]d) %% 100000"
+	wide := repeatColumns(125, hash+" AS n%[1]d, ("+hash+" / 100.0)::numeric(10, 2) AS d%[1]d, to_hex("+hash+") AS t%[1]d, "+
+		"date '2024-01-01' + "+hash+" / 100 AS day%[1]d")
 	return []shape{
 		{
 			title: "Wide rows", note: "2,000 rows of 500 columns: integers, decimals, short text and dates.",
-			columns: strings.Join(wide, ", "), rows: harness.Pick(b, 2000, 10), xlsx: true,
+			columns: wide, rows: harness.Pick(b, 2000, 10), xlsx: true,
 		},
 		{
 			title: "Large cells", note: "100 rows with 1 MB of text each, which is too long for an xlsx cell.",
@@ -45,19 +48,48 @@ func shapes(b *harness.Bench) []shape {
 	}
 }
 
-// compare writes the shape's table to memory in each way.
-func (s shape) compare(b *harness.Bench, url string) error {
-	ctx := b.Context()
-	conn, err := pgx.Connect(ctx, url)
+// repeatColumns formats a list of columns with each number below n.
+func repeatColumns(n int, format string) string {
+	columns := make([]string, n)
+	for i := range columns {
+		columns[i] = fmt.Sprintf(format, i)
+	}
+	return strings.Join(columns, ", ")
+}
+
+func (f *fixture) compareShapes(b *harness.Bench) error {
+	conn, err := pgx.Connect(b.Context(), f.url)
 	if err != nil {
 		return err
 	}
-	defer conn.Close(ctx)
-	const query, copyQuery = "TABLE shape", "COPY shape TO STDOUT (FORMAT csv, HEADER)"
-	_, err = conn.Exec(ctx, fmt.Sprintf("DROP TABLE IF EXISTS shape; CREATE TABLE shape AS SELECT %s FROM generate_series(1, %d) AS g", s.columns, s.rows))
+	defer conn.Close(b.Context())
+	for _, s := range shapes(b) {
+		if err := s.compare(b, conn); err != nil {
+			return err
+		}
+	}
+	for _, s := range sizeShapes(b) {
+		if err := s.compareSize(b, conn); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// create makes the shape's table, and writes it to csv.
+func (s shape) create(ctx context.Context, conn *pgx.Conn, csv io.Writer) error {
+	_, err := conn.Exec(ctx, fmt.Sprintf("DROP TABLE IF EXISTS shape; CREATE TABLE shape AS SELECT %s FROM generate_series(1, %d) AS g", s.columns, s.rows))
+	if err == nil {
+		_, err = withCopy(ctx, conn, job{SQL: copyShape}, csv)
+	}
+	return err
+}
+
+// compare writes the shape's table to memory in each way.
+func (s shape) compare(b *harness.Bench, conn *pgx.Conn) error {
+	ctx := b.Context()
 	var want, out bytes.Buffer
-	_, copyErr := withCopy(ctx, conn, job{SQL: copyQuery}, &want)
-	if err := errors.Join(err, copyErr); err != nil {
+	if err := s.create(ctx, conn, &want); err != nil {
 		return err
 	}
 
@@ -72,11 +104,11 @@ func (s shape) compare(b *harness.Bench, url string) error {
 		}
 		return nil
 	}
-	sides := []harness.Side{side("decant, CSV", withDecant, job{SQL: query, Format: decant.CSV}, sameCSV)}
+	sides := []harness.Side{side("decant, CSV", withDecant, job{SQL: shapeQuery, Format: decant.CSV}, sameCSV)}
 	if s.xlsx {
-		sides = append(sides, side("decant, xlsx", withDecant, job{SQL: query, Format: decant.XLSX}, func() error { return sameCells(&out, want.String()) }))
+		sides = append(sides, side("decant, xlsx", withDecant, job{SQL: shapeQuery, Format: decant.XLSX}, func() error { return sameCells(&out, want.String()) }))
 	}
-	sides = append(sides, side(pgxCopy, withCopy, job{SQL: copyQuery}, sameCSV), side(theDrain, drain, job{SQL: query}, nil))
+	sides = append(sides, side(pgxCopy, withCopy, job{SQL: copyShape}, sameCSV), side(theDrain, drain, job{SQL: shapeQuery}, nil))
 	return b.Compare(harness.Comparison{
 		Title: s.title, Note: s.note, Sides: sides, PerOp: s.rows == 1,
 		Show: []harness.Metric{harness.Time, harness.CPU, harness.Allocs},

@@ -19,7 +19,7 @@ import (
 	"github.com/decant-db/decant/internal/pg/pgtemp"
 )
 
-// A Suite is one chapter of the page.
+// A Suite is a group of comparisons, with a page of its own.
 type Suite struct {
 	Name  string // for the command line and for file names
 	Title string
@@ -146,6 +146,9 @@ func (b *Bench) runSuite(suite Suite) error {
 
 func machine() string {
 	processor := cmp.Or(procField("/proc/cpuinfo", "model name"), "an unnamed processor")
+	if family := procField("/proc/cpuinfo", "cpu family"); family != "" {
+		processor += fmt.Sprintf(" (family %s, model %s)", family, procField("/proc/cpuinfo", "model"))
+	}
 	text := fmt.Sprintf("%d cores of %s, %s/%s", runtime.NumCPU(), processor, runtime.GOOS, runtime.GOARCH)
 	if memory := procBytes("/proc/meminfo", "MemTotal"); memory > 0 {
 		text += ", " + Bytes.Format(memory) + " of memory"

@@ -22,6 +22,9 @@ type Comparison struct {
 	Chart   Metric   `json:",omitzero"` // drawn as bars, if set
 	Targets []Target `json:",omitempty"`
 
+	// Headline puts the table on the front page, and gives it a row in the README.
+	Headline bool `json:",omitempty"`
+
 	// Rounds is raised to five if it is less.
 	Rounds int `json:"-"`
 	// PerOp sets Trial.N so that a trial takes about 100 ms, and divides time

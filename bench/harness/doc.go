@@ -25,10 +25,11 @@
 //   - For peak memory, run the side in a process of its own with [Trial.Child],
 //     or run another program with [Trial.Exec]. For a server that must run
 //     beside its load, use [ChildCommand] and [PeakMemory].
+//   - For a peer in Python, use a [Script].
 //   - For percentiles, call [Trial.Latencies]. For any other figure, declare a
 //     [Metric] and call [Trial.Set].
 //   - For a line chart over a range of sizes, call [Bench.Sweep].
 //
-// Each suite's measurements are kept in results/NAME.json, and the page is
+// Each suite's measurements are kept in results/NAME.json, and the pages are
 // written from all of those files, so that a suite can be rerun alone.
 package harness

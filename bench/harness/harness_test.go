@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -33,6 +34,9 @@ func newCommand(t *testing.T) command {
 	t.Helper()
 	c := command{dir: filepath.Join(t.TempDir(), "bench"), out: io.Discard}
 	if err := os.MkdirAll(filepath.Join(c.dir, "harness"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if err := writeFile(filepath.Join(c.dir, "..", "README.md"), []byte("Before\n\n"+generated+"\n\n| old |\n\nAfter\n")); err != nil {
 		t.Fatal(err)
 	}
 	return c
@@ -88,12 +92,12 @@ func TestAShortRunFailsOnWrongOutputAndWritesNothing(t *testing.T) {
 	}
 }
 
-func TestThePageIsWrittenFromEverySuitesKeptResults(t *testing.T) {
+func TestThePagesAreWrittenFromEverySuitesKeptResults(t *testing.T) {
 	bars := suiteOf("bars", Comparison{
-		Title: "R&D <bars>", Chart: Time, Show: []Metric{Time},
+		Title: "R&D <bars>", Chart: Time, Show: []Metric{Time}, Headline: true,
 		Sides: []Side{scripted("ours", 99, 1, 2, 3, 4, 50), scripted("theirs", 99, 4, 8, 12, 16, 1), {Name: "absent", Skip: "not installed"}},
 		Targets: []Target{
-			Faster("ours", 4, "theirs"), AtMost("ours", Time, 0.2, "theirs").BoundBy("physics"), Faster("ours", 1, "absent"),
+			Faster("ours", 4, "theirs").Quoted(), AtMost("ours", Time, 0.2, "theirs").BoundBy("physics"), Faster("ours", 1, "absent"),
 		},
 	})
 	lines := Suite{Name: "lines", Run: func(b *Bench) error {
@@ -110,7 +114,16 @@ func TestThePageIsWrittenFromEverySuitesKeptResults(t *testing.T) {
 	}
 
 	docs := filepath.Join(c.dir, "..", "docs")
-	text, _ := os.ReadFile(filepath.Join(docs, "performance.md"))
+	front, _ := os.ReadFile(filepath.Join(docs, "performance.md"))
+	rest, _ := os.ReadFile(filepath.Join(docs, "performance-lines.md"))
+	if bytes.Contains(front, []byte("8,000")) || !bytes.Contains(front, []byte("| ours | 3 s |")) {
+		t.Errorf("the front page should have the headline table alone:\n%s", front)
+	}
+	readme, _ := os.ReadFile(filepath.Join(docs, "..", "README.md"))
+	if !bytes.HasSuffix(readme, []byte("--: |\n| R&D <bars> | 4× as fast as theirs | – |\n\nAfter\n")) || bytes.Contains(readme, []byte("| old")) {
+		t.Errorf("the README is:\n%s", readme)
+	}
+	text := slices.Concat(front, rest)
 	for _, want := range []string{
 		"| ours | 3 s |", "| absent (not installed) | – |", "| 8,000 | theirs | 26.7 ms |",
 		"as fast as theirs | 4× | met |", "| 0.25× | **missed**: physics |", "absent | – | not measured |",

@@ -7,7 +7,6 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -41,7 +40,7 @@ func dispatch(suites []Suite) error {
 	flag.BoolVar(&c.short, "short", false, "run at tiny sizes, check the outputs, and write nothing")
 	flag.BoolVar(&c.dry, "dry", false, "measure and print, but write nothing")
 	flag.StringVar(&c.match, "match", "", "run only the comparisons whose titles match `regexp`; implies -dry")
-	flag.BoolVar(&c.report, "report", false, "measure nothing, and write the page from the kept results")
+	flag.BoolVar(&c.report, "report", false, "measure nothing, and write the pages from the kept results")
 	flag.Parse()
 	c.names = flag.Args()
 
@@ -79,7 +78,7 @@ func (c command) run(ctx context.Context, suites []Suite) error {
 		fmt.Fprintf(c.out, "Suite %s took %s.\n\n", suite.Name, time.Since(start).Round(time.Second))
 	}
 	if write {
-		failures = errors.Join(failures, c.writePage(suites))
+		failures = errors.Join(failures, c.publish(suites))
 	}
 	return failures
 }
@@ -111,37 +110,6 @@ func (c command) save(r record) error {
 		return err
 	}
 	return writeFile(c.resultFile(r.Name), append(data, '\n'))
-}
-
-// writePage writes the page and its charts from the kept results.
-func (c command) writePage(suites []Suite) error {
-	p := page{judge: true, charts: map[string][]byte{}}
-	p.text.WriteString(preamble)
-	for _, suite := range suites {
-		data, err := os.ReadFile(c.resultFile(suite.Name))
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
-		var r record
-		if err == nil {
-			err = json.Unmarshal(data, &r)
-		}
-		if err != nil {
-			return fmt.Errorf("results of %s: %w", suite.Name, err)
-		}
-		p.record(r)
-	}
-
-	docs := filepath.Join(c.dir, "..", "docs")
-	if err := os.RemoveAll(filepath.Join(docs, chartDir)); err != nil {
-		return err
-	}
-	for name, svg := range p.charts {
-		if err := writeFile(filepath.Join(docs, name), svg); err != nil {
-			return err
-		}
-	}
-	return writeFile(filepath.Join(docs, "performance.md"), p.bytes())
 }
 
 func writeFile(path string, data []byte) error {

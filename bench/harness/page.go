@@ -10,17 +10,6 @@ import (
 // chartDir, within docs, holds the generated charts and nothing else.
 const chartDir = "charts"
 
-const preamble = `# Performance
-
-<!-- Written by "go run ." in bench/. Do not edit. -->
-
-To measure again, run ` + "`go run .` in `bench/`" + `, or name one suite after it. Each side's output is checked
-first. Then the sides take turns. A figure is the median of at least five rounds, and a ratio is the median of the
-rounds' ratios. Times drift from run to run, so compare them only within a table. PostgreSQL runs on the same cores,
-on loopback without TLS; CPU and memory are the client's alone.
-
-`
-
 // A page builds Markdown, and the charts that it links.
 type page struct {
 	judge  bool              // whether to give the targets' verdicts
@@ -37,15 +26,13 @@ func (p *page) paragraph(text string) {
 	}
 }
 
-func (p *page) record(r record) {
-	p.suite = r.Name
-	p.paragraph("## " + r.Title)
+// opening starts a suite's own page.
+func (p *page) opening(r record) {
+	p.paragraph("# Performance: " + strings.ToLower(r.Title))
+	p.paragraph(generated)
+	p.paragraph("[Performance](performance.md) has the common method and the headline tables.")
 	p.paragraph(r.Intro)
-	p.paragraph(fmt.Sprintf("Measured by `go run . %s` on %s, on %s.\nVersions: %s.",
-		r.Name, r.Date, r.Machine, strings.Join(r.Versions, ", ")))
-	for _, s := range r.Sections {
-		p.section(s)
-	}
+	p.paragraph(fmt.Sprintf("Measured by `go run . %s`, with %s.", r.Name, strings.Join(r.Versions, ", ")))
 }
 
 func (p *page) section(s section) {
@@ -60,7 +47,7 @@ func (p *page) section(s section) {
 }
 
 func (p *page) result(r *result) {
-	p.paragraph("### " + r.Title)
+	p.paragraph("## " + r.Title)
 	p.paragraph(r.Note)
 	if r.Chart != (Metric{}) {
 		p.chart(r.Title, barChart(r))
@@ -70,7 +57,7 @@ func (p *page) result(r *result) {
 }
 
 func (p *page) sweep(s *sweepResult) {
-	p.paragraph("### " + s.Title)
+	p.paragraph("## " + s.Title)
 	p.paragraph(s.Note)
 	if s.Points[0].Chart != (Metric{}) {
 		p.chart(s.Title, lineChart(s))

@@ -16,6 +16,7 @@ type Target struct {
 	Bound   float64
 	Against string `json:",omitempty"`
 	Why     string `json:",omitempty"`
+	Quote   bool   `json:",omitempty"`
 }
 
 type targetKind string
@@ -52,6 +53,21 @@ func Limit(side string, metric Metric, value float64) Target {
 func (t Target) BoundBy(why string) Target {
 	t.Why = why
 	return t
+}
+
+// Quoted puts the ratio that was reached in the README, if its comparison is a headline.
+func (t Target) Quoted() Target {
+	t.Quote = true
+	return t
+}
+
+// phrase says the ratio that was reached, as in "2× as fast as psql".
+func (t Target) phrase(r *result) string {
+	ratio := significant(t.reached(r))
+	if t.Kind == faster {
+		return fmt.Sprintf("%s× as fast as %s", ratio, t.Against)
+	}
+	return fmt.Sprintf("%s× the %s of %s", ratio, strings.ToLower(t.Metric.Name), t.Against)
 }
 
 func (c Comparison) checkTargets() error {

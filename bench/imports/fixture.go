@@ -66,9 +66,6 @@ func (f *fixture) side(name, skip string, from file, load func(t *harness.Trial,
 			if err := f.write(from, path); err != nil {
 				return err
 			}
-			if from.times > 1 { // gigabytes, and used once
-				defer os.Remove(path)
-			}
 			if _, err := f.conn.Exec(f.ctx, "DROP TABLE IF EXISTS loaded; CREATE TABLE loaded (LIKE orders)"); err != nil {
 				return err
 			}

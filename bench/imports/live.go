@@ -100,8 +100,8 @@ func (f *fixture) apply() harness.Comparison {
 		Title: fmt.Sprintf("%s edited cells among %s", harness.Count.Format(float64(edits)), f.title("xlsx")),
 		Note:  "It is checked that only the edited rows are written. The import loads the same workbook into an empty table.",
 		Sides: []harness.Side{side(applied, "import/apply", edits), side(imported, "import/decant", 0)},
-		Show:  columns, Slow: true,
-		Targets: []harness.Target{harness.AtMost(applied, harness.Time, 1.5, imported), harness.Limit(applied, harness.Memory, memoryLimit)},
+		Show:  columns, Slow: true, Headline: true,
+		Targets: []harness.Target{harness.AtMost(applied, harness.Time, 1.5, imported).Quoted(), harness.Limit(applied, harness.Memory, memoryLimit)},
 	}
 }
 

@@ -22,9 +22,11 @@ var Suite = harness.Suite{
 		"The loaded rows are checked against the originals. " +
 		"A ready file in PostgreSQL's binary format needs no work from the client: it is the limit for one connection. " +
 		"Connecting is not timed, except for psql.",
-	Modules:  []string{"github.com/jackc/pgx/v5", "github.com/klauspost/compress"},
-	Children: map[string]harness.Child{"import/decant": withDecant, "import/upsert": withUpsert, "import/apply": withApply},
-	Run:      run,
+	Modules: []string{"github.com/jackc/pgx/v5", "github.com/klauspost/compress"},
+	Children: map[string]harness.Child{
+		"import/decant": withDecant, "import/upsert": withUpsert, "import/apply": withApply, "import/read": withRead,
+	},
+	Run: run,
 }
 
 // The sides' names.
@@ -44,12 +46,12 @@ func run(b *harness.Bench) error {
 		return err
 	}
 	defer f.conn.Close(b.Context())
-	for _, c := range []harness.Comparison{f.csv(), f.xlsx(), f.json(), f.memory(), f.upsert(), f.apply()} {
+	for _, c := range []harness.Comparison{f.csv(), f.xlsx(), f.formats(), f.growth(), f.memory(), f.upsert(), f.apply()} {
 		if err := b.Compare(c); err != nil {
 			return err
 		}
 	}
-	return nil
+	return f.compareCalamine(b)
 }
 
 func (f *fixture) title(format string) string {
@@ -60,9 +62,9 @@ func (f *fixture) csv() harness.Comparison {
 	return harness.Comparison{
 		Title: f.title("CSV"),
 		Note:  "DuckDB is told the columns' types.",
-		Sides: []harness.Side{f.decant(ours, decant.CSV, 1), f.psql(psqlCopy, decant.CSV, "FORMAT csv, HEADER"), f.duckDB(decant.CSV), f.limit()},
-		Show:  columns, Chart: harness.Time, Slow: true,
-		Targets: []harness.Target{harness.Faster(ours, 1.4, psqlCopy), harness.Faster(ours, 1, duckdb.Name)},
+		Sides: []harness.Side{f.decant(ours, decant.CSV, 1), f.psql(psqlCopy, file{decant.CSV, 1}, "FORMAT csv, HEADER"), f.duckDB(decant.CSV), f.limit()},
+		Show:  columns, Chart: harness.Time, Slow: true, Headline: true,
+		Targets: []harness.Target{harness.Faster(ours, 1.4, psqlCopy).Quoted(), harness.Faster(ours, 1, duckdb.Name)},
 	}
 }
 
@@ -71,28 +73,53 @@ func (f *fixture) xlsx() harness.Comparison {
 		Title: f.title("xlsx"),
 		Note:  "The workbook is the one that decant exports, with its strings inline.",
 		Sides: []harness.Side{f.decant(ours, decant.XLSX, 1), f.duckDB(decant.XLSX), f.limit()},
-		Show:  columns, Chart: harness.Time, Slow: true,
-		Targets: []harness.Target{harness.Faster(ours, 2.5, duckdb.Name)},
+		Show:  columns, Chart: harness.Time, Slow: true, Headline: true,
+		Targets: []harness.Target{harness.Faster(ours, 2.5, duckdb.Name).Quoted()},
 	}
 }
 
-func (f *fixture) json() harness.Comparison {
+func (f *fixture) formats() harness.Comparison {
+	const csv, workbook, lines = "CSV", "xlsx", "JSON Lines"
 	return harness.Comparison{
-		Title: f.title("JSON Lines"),
-		Sides: []harness.Side{f.decant(ours, decant.JSONL, 1), f.limit()},
+		Title: f.title("each format"),
+		Sides: []harness.Side{f.decant(csv, decant.CSV, 1), f.decant(workbook, decant.XLSX, 1), f.decant(lines, decant.JSONL, 1)},
 		Show:  columns, Slow: true,
+		Targets: []harness.Target{
+			harness.AtMost(workbook, harness.Time, 1.5, csv).BoundBy("CPU. The sheet's 520 MB of XML are inflated and scanned on the cores that the server uses too."),
+			harness.AtMost(lines, harness.Time, 1.3, csv),
+		},
+	}
+}
+
+func (f *fixture) growth() harness.Comparison {
+	const once, tenfold, limitOnce, limitTenfold = "decant", "decant, ten times the rows", theLimit, theLimit + ", ten times the rows"
+	const server = "The server, as the binary file shows: the table outgrows its buffers, and its pages are written out during the load."
+	return harness.Comparison{
+		Title: "Time at ten times the rows",
+		Note:  "The larger file repeats the table. decant reads CSV. Its CPU time is its own share of the work.",
+		Sides: []harness.Side{
+			f.decant(once, decant.CSV, 1), f.decant(tenfold, decant.CSV, 10),
+			f.psql(limitOnce, file{binary, 1}, "FORMAT binary"), f.psql(limitTenfold, file{binary, 10}, "FORMAT binary"),
+		},
+		Show: columns, Slow: true,
+		Targets: []harness.Target{
+			harness.AtMost(tenfold, harness.Time, 11, once).BoundBy(server),
+			harness.AtMost(tenfold, harness.CPU, 11, once),
+			harness.AtMost(tenfold, harness.Time, 1.1, limitTenfold),
+			harness.Limit(tenfold, harness.Memory, memoryLimit),
+		},
 	}
 }
 
 func (f *fixture) memory() harness.Comparison {
 	c := harness.Comparison{
-		Title: "Time and memory at ten times the rows",
+		Title: "Memory at ten times the rows",
 		Note: "The larger file repeats the table. A sheet cannot hold that many rows, so xlsx has one size. " +
 			"Each figure is from one run. Resident memory includes the benchmark program itself.",
-		Show: []harness.Metric{harness.Time, harness.Memory, harness.Allocs, harness.AllocBytes},
+		Show: []harness.Metric{harness.Memory, harness.Allocs, harness.AllocBytes},
 		Once: true,
 	}
-	for _, file := range []file{{decant.XLSX, 1}, {decant.CSV, 1}, {decant.CSV, 10}, {decant.JSONL, 1}, {decant.JSONL, 10}} {
+	for _, file := range []file{{decant.XLSX, 1}, {decant.JSONL, 1}, {decant.JSONL, 10}} {
 		name := fmt.Sprintf("%s, %s rows", file.format, harness.Count.Format(float64(f.rows*file.times)))
 		c.Sides = append(c.Sides, f.decant(name, file.format, file.times))
 		c.Targets = append(c.Targets, harness.Limit(name, harness.Memory, memoryLimit))
@@ -131,10 +158,10 @@ func timeOnFile(t *harness.Trial, args []string, job func(*pgx.Conn, *os.File) e
 	return err
 }
 
-func (f *fixture) limit() harness.Side { return f.psql(theLimit, binary, "FORMAT binary") }
+func (f *fixture) limit() harness.Side { return f.psql(theLimit, file{binary, 1}, "FORMAT binary") }
 
-func (f *fixture) psql(name string, format decant.Format, options string) harness.Side {
-	return f.side(name, f.noPsql, file{format, 1}, func(t *harness.Trial, path string) error {
+func (f *fixture) psql(name string, from file, options string) harness.Side {
+	return f.side(name, f.noPsql, from, func(t *harness.Trial, path string) error {
 		return t.Exec(exec.CommandContext(t.Context(), "psql", "-Xq", "-d", f.url, "-c", fmt.Sprintf(`\copy loaded FROM '%s' (%s)`, path, options)))
 	})
 }

@@ -52,7 +52,7 @@ type file struct {
 	forked  atomic.Bool // the rows have no order, and so no numbers
 
 	mu  sync.Mutex
-	out *parquetgo.Writer
+	out *parquetgo.Writer // its generic successor is for rows of a Go type
 }
 
 // NewWriter returns a Writer to w. It fails only if opts, which may be nil,

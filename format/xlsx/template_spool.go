@@ -104,7 +104,7 @@ func (s *segment) free() {
 // joinSegments adds a part that is made of the segments.
 func joinSegments(archive *zip.Writer, name string, segments ...*segment) error {
 	const zipVersion, secondOfJanuary1980 = 20, 1<<5 | 2
-	//nolint:staticcheck // CreateRaw does not derive ModifiedDate from Modified.
+	// CreateRaw does not derive ModifiedDate from Modified.
 	header := &zip.FileHeader{Name: name, Method: zip.Deflate, CreatorVersion: zipVersion, ReaderVersion: zipVersion, ModifiedDate: secondOfJanuary1980}
 	var compressed []io.Reader
 	for _, s := range segments {

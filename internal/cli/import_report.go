@@ -22,7 +22,7 @@ const previewWidth = 40
 func printDryRun(w io.Writer, s *decant.ImportSummary) error {
 	var out bytes.Buffer
 	if len(s.Inputs) > 1 {
-		out.WriteString(fmt.Sprintf("first of %d: %s\n", len(s.Inputs), s.Inputs[0].Name))
+		fmt.Fprintf(&out, "first of %d: %s\n", len(s.Inputs), s.Inputs[0].Name)
 	}
 	for _, line := range s.Detected {
 		out.WriteString(line + "\n")

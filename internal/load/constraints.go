@@ -149,7 +149,7 @@ func (cs *candidates) foreignKeyRules() (rules []rule, _ error) {
 		if _, err := cs.scan("SELECT row_security_active($1::oid)", []any{key.Parent}, &hidden); err != nil {
 			return nil, err
 		}
-		if !hidden && !(toItself && cs.table.isView) {
+		if !hidden && (!toItself || !cs.table.isView) {
 			r.check = func(columns []*Column) error { return cs.checkForeignKey(key, columns) }
 		}
 		rules = append(rules, r)

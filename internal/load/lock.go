@@ -120,7 +120,7 @@ func (k *locker) run(write func() error) error {
 		case k.tries == maxTries || k.isLastTry():
 			return diag.Refusedf("other transactions were in the way %d times, the last with: %w", k.tries, err)
 		case k.wait == nil:
-			time.Sleep(min(time.Duration(k.tries), rowTries) * tryPause)
+			time.Sleep(time.Duration(min(k.tries, rowTries)) * tryPause)
 		}
 	}
 }
@@ -202,11 +202,13 @@ func (k *locker) lockRows() error {
 	if k.opts.Replace {
 		return nil
 	}
-	if _, err := k.scan(k.countMatches(), nil, &k.matched); err != nil {
+	skipsRows := k.rowsRefused || k.locksTable() && !k.table.refusesCopy()
+	locksEveryMatch := !skipsRows && !k.table.refusesCopy() && k.ofShapes(k.changes) == "true"
+	locked := new(int64)
+	if locksEveryMatch {
+		locked = &k.matched
+	} else if _, err := k.scan(k.countMatches(), nil, &k.matched); err != nil || skipsRows {
 		return err
-	}
-	if k.rowsRefused || k.locksTable() && !k.table.refusesCopy() {
-		return nil
 	}
 	var missed rowID
 	err := k.attempt(func() (err error) {
@@ -214,7 +216,7 @@ func (k *locker) lockRows() error {
 			missed, err = k.firstUnlocked("true", k.updates, "NOWAIT")
 			return err
 		}
-		_, err = k.scan("SELECT count(*) FROM (SELECT "+k.changedRows("true")+" NOWAIT) AS locked", nil, new(int64))
+		_, err = k.scan("SELECT count(*) FROM (SELECT "+k.changedRows("true")+" NOWAIT) AS locked", nil, locked)
 		return err
 	})
 	if isBusy(err) {

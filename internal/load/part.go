@@ -107,11 +107,11 @@ func (p *part) next() (table.Row, error) {
 		}
 	}
 	row, err := p.in.Next()
-	switch err {
-	case nil:
+	switch {
+	case err == nil:
 		p.read++
 		return row, nil
-	case io.EOF:
+	case err == io.EOF:
 		return nil, err
 	default:
 		return nil, outsideError{p.wrap(err)}

@@ -17,7 +17,7 @@ import (
 
 // A revocationList is in the older of Go's two forms, as only that reads the
 // version 1 lists that "openssl ca -gencrl" writes by default.
-type revocationList = pkix.CertificateList //nolint:staticcheck // see above
+type revocationList = pkix.CertificateList
 
 // hashedList matches the names that "openssl rehash" gives to revocation lists.
 var hashedList = regexp.MustCompile(`^[0-9a-f]{8}\.r\d+$`)

@@ -48,10 +48,7 @@ func (n *numeric) append(dst []byte, v table.Value) ([]byte, error) {
 	for len(text) > 0 && text[0] == '0' {
 		text = text[1:]
 	}
-	whole, fraction := text, text[:0]
-	if at := bytes.IndexByte(text, '.'); at >= 0 {
-		whole, fraction = text[:at], text[at+1:]
-	}
+	whole, fraction, _ := bytes.Cut(text, []byte("."))
 	if len(whole) > maxWhole || len(fraction) > maxFraction {
 		return dst, errRange
 	}

@@ -125,7 +125,7 @@ func (c *chunk) pageCost(header *format.PageHeader) (int64, error) {
 	switch header.Type {
 	case format.DictionaryPage:
 		values, encoding = header.DictionaryPageHeader.V.NumValues, header.DictionaryPageHeader.V.Encoding
-		if encoding != format.Plain && encoding != format.PlainDictionary {
+		if encoding != format.Plain && encoding != format.PlainDictionary { // which older writers use
 			return 0, fmt.Errorf("a dictionary cannot have the encoding %s", encoding)
 		}
 	case format.DataPageV2:

@@ -38,7 +38,8 @@ func (b *Book) findStale() *staleness {
 			s.add(c.sheet, formula.Cell(c.Row, c.Column))
 		}
 	}
-	for pass := 0; s.spread(pass == maxPasses); pass++ {
+	for pass, found := 0, true; found; pass++ {
+		found = s.spread(pass == maxPasses)
 	}
 	return s
 }
