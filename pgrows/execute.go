@@ -62,7 +62,7 @@ func execute(session *pgsession.Session, sql string, args []any, nested, last bo
 
 func (r *result) start(ctx context.Context, session *pgsession.Session, sql string, args []any, nested, last bool) error {
 	conn := session.Conn
-	sql, args, err := rewrite(ctx, conn, sql, args)
+	sql, args, err := rewrite(ctx, session, sql, args)
 	if err != nil {
 		return err
 	}
@@ -130,7 +130,7 @@ func sameType(a, b pgconn.FieldDescription) bool { return a.DataTypeOID == b.Dat
 
 // rewrite applies a QueryRewriter, such as pgx.NamedArgs, from among the
 // options that may lead args. The other options choose what execute decides.
-func rewrite(ctx context.Context, conn *pgx.Conn, sql string, args []any) (string, []any, error) {
+func rewrite(ctx context.Context, session *pgsession.Session, sql string, args []any) (string, []any, error) {
 	var rewriter pgx.QueryRewriter
 options:
 	for ; len(args) > 0; args = args[1:] {
@@ -145,7 +145,14 @@ options:
 	if rewriter == nil {
 		return sql, args, nil
 	}
-	return rewriter.RewriteQuery(ctx, conn, sql, args)
+	switch rewriter.(type) {
+	case pgx.NamedArgs, pgx.StrictNamedArgs:
+	default: // it may use the connection, so the transaction must have begun
+		if err := session.Start(); err != nil {
+			return "", nil, err
+		}
+	}
+	return rewriter.RewriteQuery(ctx, session.Conn, sql, args)
 }
 
 // encodeArgs encodes args for the types that the server expects. Failing

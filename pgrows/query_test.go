@@ -302,3 +302,16 @@ func TestASmallQueryTakesTwoRoundTrips(t *testing.T) {
 		wantSets(t, pgrows.Query(conn, "SELECT 1"), ": 1")
 	}
 }
+
+// A settingRewriter selects the value that a setting has while the query is rewritten.
+type settingRewriter struct{}
+
+func (settingRewriter) RewriteQuery(ctx context.Context, conn *pgx.Conn, name string, _ []any) (string, []any, error) {
+	var value string
+	err := conn.QueryRow(ctx, "SELECT current_setting($1)", name).Scan(&value)
+	return "SELECT $1::text", []any{value}, err
+}
+
+func TestARewriterRunsInsideTheTransaction(t *testing.T) {
+	wantSets(t, pgrows.Query(pgtest.Connect(t), "transaction_read_only", settingRewriter{}), ": on")
+}

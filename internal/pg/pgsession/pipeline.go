@@ -15,7 +15,7 @@ import (
 var errNoResult = errors.New("the server gave no result for the statement")
 
 // BeginLater is [Begin] in ReadOnly mode, but may hold BEGIN back to go with the
-// first Exec, Pin or Describe. Call Start before any other use of Conn.
+// first statement of the Session's own. Call Start before any other use of Conn.
 func BeginLater(ctx context.Context, db DB) (*Session, error) {
 	return open(ctx, db, &Session{mode: ReadOnly, lazy: true})
 }

@@ -168,6 +168,9 @@ func (s *Session) Exec(sql string) error {
 // QueryValue scans the one value of a statement that takes no arguments. It
 // leaves no prepared statement behind.
 func (s *Session) QueryValue(sql string, dest any) error {
+	if err := s.Start(); err != nil {
+		return err
+	}
 	return s.Explain(s.Conn.QueryRow(s.Context(), sql, pgx.QueryExecModeExec).Scan(dest))
 }
 

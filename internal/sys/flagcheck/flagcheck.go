@@ -31,5 +31,6 @@ func Repeated(flags *pflag.FlagSet, args []string) (warnings []string) {
 
 func keepsEveryValue(flag *pflag.Flag) bool {
 	_, isList := flag.Value.(pflag.SliceValue)
-	return isList || flag.Value.Type() == "func"
+	_, isRepeatable := flag.Value.(repeatable)
+	return isList || isRepeatable || flag.Value.Type() == "func"
 }
