@@ -14,11 +14,8 @@ import (
 // process and every release, so that results outlive an upgrade in a Store.
 func shareKey(f *File) string {
 	opts := *f.Options
-	opts.Progress, opts.Columns, opts.Formats, opts.NumericScale = nil, nil, nil, nil
+	opts.Progress, opts.Columns, opts.Formats = nil, nil, nil
 	key := fmt.Appendf(nil, "%d %q %d %q %q", layoutVersion, f.Key, f.MaxAge, f.Format, settings(opts))
-	if scale := f.Options.NumericScale; scale != nil {
-		key = fmt.Appendf(key, " scale=%d", *scale)
-	}
 	for _, column := range slices.Sorted(maps.Keys(f.Options.Columns)) {
 		key = fmt.Appendf(key, " %q %q", column, settings(f.Options.Columns[column]))
 	}
