@@ -9,6 +9,3 @@ func (m *Manager) Joined() (n int) {
 	}
 	return n
 }
-
-// ShareKey is shareKey.
-var ShareKey = shareKey
