@@ -179,11 +179,15 @@ func (e *exporter) BeginSet(set table.Set) error {
 }
 
 func (e *exporter) WriteRow(row table.Row) error {
+	e.meter.catchUp()
 	e.meter.Rows++
 	return e.Writer.WriteRow(row)
 }
 
+// Flush may run on a timer's goroutine, so it leaves Progress to the next call.
 func (e *exporter) Flush() error {
+	e.meter.held = true
+	defer func() { e.meter.held = false }()
 	if err := e.Writer.Flush(); err != nil {
 		return err
 	}
@@ -199,6 +203,7 @@ func (e *exporter) Flush() error {
 }
 
 func (e *exporter) Finish() (table.Notes, error) {
+	e.meter.catchUp()
 	notes, err := e.Writer.Finish()
 	if err != nil || e.gzip == nil {
 		return notes, err
@@ -210,14 +215,25 @@ func (e *exporter) Finish() (table.Notes, error) {
 type meter struct {
 	dst    io.Writer
 	report func(Progress) // or nil
+	held   bool           // reports are to wait for catchUp
+	behind bool           // one is waiting
 	Progress
 }
 
 func (m *meter) Write(p []byte) (int, error) {
 	n, err := m.dst.Write(p)
 	m.Bytes += int64(n)
-	if m.report != nil {
-		m.report(m.Progress)
+	m.behind = m.report != nil
+	if !m.held {
+		m.catchUp()
 	}
 	return n, err
+}
+
+// catchUp reports any output that has not been reported yet.
+func (m *meter) catchUp() {
+	if m.behind {
+		m.behind = false
+		m.report(m.Progress)
+	}
 }

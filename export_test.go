@@ -9,6 +9,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -183,18 +184,19 @@ func TestExportReportsAFailedWriteWhereverItFalls(t *testing.T) {
 func TestSlowRowsLeaveByTimeAsWellAsBySize(t *testing.T) {
 	for _, format := range exportFormats {
 		synctest.Test(t, func(t *testing.T) {
-			last := time.Now()
+			var last atomic.Pointer[time.Time] // a timer may write while the source sleeps
+			last.Store(new(time.Now()))
 			trickle := table.FromSeq([]table.Column{{Name: "a", Kind: table.KindText}}, func(yield func(table.Row, error) bool) {
 				for i := 0; i < 100 && yield(table.Row{table.Text("aaaa")}, nil); i++ {
 					time.Sleep(300 * time.Millisecond)
-					if idle := time.Since(last); idle > 2*time.Second {
+					if idle := time.Since(*last.Load()); idle > 2*time.Second {
 						t.Errorf("%s: no output for %v", format, idle)
 						return
 					}
 				}
 			})
 			_, err := decant.Export(t.Context(), writerFunc(func(p []byte) (int, error) {
-				last = time.Now()
+				last.Store(new(time.Now()))
 				return len(p), nil
 			}), format, trickle, &decant.ExportOptions{Gzip: true})
 			if err != nil {
@@ -202,6 +204,27 @@ func TestSlowRowsLeaveByTimeAsWellAsBySize(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestProgressIsNeverCalledWhileTheSourceRuns(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var asleep bool
+		var reported int64
+		silent := table.FromSeq([]table.Column{{Name: "a", Kind: table.KindText}}, func(yield func(table.Row, error) bool) {
+			yield(table.Row{table.Text("aaaa")}, nil)
+			asleep = true
+			time.Sleep(3 * time.Second)
+			asleep = false
+		})
+		summary, err := decant.Export(t.Context(), io.Discard, decant.CSV, silent, &decant.ExportOptions{Progress: func(p decant.Progress) {
+			if reported = p.Bytes; asleep {
+				t.Error("Progress was called on the timer's goroutine")
+			}
+		}})
+		if err != nil || reported != summary.Bytes {
+			t.Errorf("%d of %d bytes were reported: %v", reported, summary.Bytes, err)
+		}
+	})
 }
 
 func TestExportRefusesBeforeWriting(t *testing.T) {

@@ -20,7 +20,6 @@ import (
 	"github.com/decant-db/decant/download"
 	"github.com/decant-db/decant/format"
 	"github.com/decant-db/decant/format/csv"
-	"github.com/decant-db/decant/format/parquet"
 	"github.com/decant-db/decant/internal/codec"
 	"github.com/decant-db/decant/internal/testing/pgtest"
 	"github.com/decant-db/decant/table"
@@ -210,7 +209,6 @@ func TestEveryExportOptionCanBePartOfAKey(t *testing.T) {
 	check = func(path string, typ reflect.Type) {
 		switch kind := typ.Kind(); {
 		case path == ".Progress" || path == ".Formats": // they do not change the bytes
-		case path == ".NumericScale": // see TestAScaleCountsInAKeyByItsValue
 		case typ.Implements(reflect.TypeFor[fmt.GoStringer]()):
 		case kind == reflect.Struct:
 			for field := range typ.Fields() {
@@ -256,17 +254,4 @@ func TestABusyReplicaDoesNotHoldTheLockWhileItQueues(t *testing.T) {
 	release()
 	queued().is(http.StatusOK, want).has("ETag", etag)
 	busy.ranQueries(0)
-}
-
-func TestAScaleCountsInAKeyByItsValue(t *testing.T) {
-	s := newService(t, download.Options{})
-	for i, scale := range []int{2, 2, 0} {
-		path := fmt.Sprint("/", i)
-		s.serve(path, download.File{
-			Source: noise(1), Format: parquet.Name, Key: "k", MaxAge: time.Minute,
-			Options: &decant.ExportOptions{Formats: []format.Descriptor{parquet.Format()}, NumericScale: &scale},
-		})
-		s.get(path)
-	}
-	s.ranQueries(2)
 }

@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 
 // runScripts runs the scripts in testdata/dir, each with a fresh database in
 // DATABASE_URL, whose parts are in DB_HOST, DB_PORT, DB_USER, DB_PASSWORD and
-// DB_NAME. Scripts have these commands besides testscript's own:
+// DB_NAME. TESTDATA names that folder. Scripts have these commands besides testscript's own:
 //
 //	sql STATEMENTS       runs SQL
 //	template FILE        writes the demo's template
@@ -48,8 +48,10 @@ func runScripts(t *testing.T, dir string) {
 			password, _ := parsed.User.Password()
 			env.Vars = append(env.Vars, "DATABASE_URL="+database, "DB_HOST="+parsed.Hostname(), "DB_PORT="+parsed.Port(),
 				"DB_USER="+parsed.User.Username(), "DB_PASSWORD="+password, "DB_NAME="+parsed.Path[1:])
+			testdata, err := filepath.Abs("testdata")
+			env.Vars = append(env.Vars, "TESTDATA="+testdata)
 			env.Vars = append(env.Vars, throwawayServerVariables()...)
-			return nil
+			return err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"sql": scriptSQL, "sqlfile": scriptSQLFile, "template": scriptTemplate, "type": scriptType, "exits": scriptExits},
 	})

@@ -4,8 +4,10 @@ import (
 	"crypto/rand"
 	"errors"
 	"io"
+	"io/fs"
 	"maps"
 	"net/url"
+	"os"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -138,15 +140,21 @@ func TestLoadRunsNoQuery(t *testing.T) {
 	load(t, database(t, pgtest.URL(t)), "SELECT pg_sleep(3600), 1 / (random() * 0)::int")
 }
 
-func TestTheSampleReportsRun(t *testing.T) {
+func TestTheSampleReportsRun(t *testing.T) { runAll(t, sample.Reports()) }
+
+// Never change these files: they are those of the first release.
+func TestReportFilesOfVersion1Run(t *testing.T) { runAll(t, os.DirFS("testdata/version1")) }
+
+func runAll(t *testing.T, files fs.FS) {
+	t.Helper()
 	url := pgtest.URL(t)
 	conn := pgtest.ConnectTo(t, url)
 	if err := errors.Join(sample.LoadOrders(t.Context(), conn, 10), sample.LoadProducts(t.Context(), conn)); err != nil {
 		t.Fatal(err)
 	}
-	reports, err := report.Load(t.Context(), database(t, url), sample.Reports(), "", ignore)
-	if err != nil {
-		t.Fatal(err)
+	reports, err := report.Load(t.Context(), database(t, url), files, "", func(warning error) { t.Error(warning) })
+	if err != nil || len(reports) < 3 {
+		t.Fatalf("%d reports: %v", len(reports), err)
 	}
 	for _, r := range reports {
 		r = lookUp(t, r, identity.User{})
