@@ -107,7 +107,7 @@ func writeNumbers[T int | int64](w io.Writer, numbers ...T) {
 	for _, n := range numbers {
 		scratch = append(scratch, byte(n), byte(n>>8))
 	}
-	w.Write(scratch)
+	must(w.Write(scratch))
 }
 
 type (
@@ -156,7 +156,7 @@ func objectCases() []remedyCase {
 		New:   func() *bufio.Writer { return bufio.NewWriter(nil) },
 		Reset: func(w *bufio.Writer) { w.Reset(nil) },
 	})
-	useFrame := func(w io.Writer, n int, f *frame) { f[n] = 1; w.Write(f[:]) }
+	useFrame := func(w io.Writer, n int, f *frame) { f[n] = 1; must(w.Write(f[:])) }
 	useList := func(w io.Writer, n int, s []int64) { s[n] = 1; writeNumbers(w, s...) }
 	return []remedyCase{{
 		name: "object", source: "new(frame)", remedy: poolprof.TypedPool, advice: "the pool zeroes them",
@@ -227,7 +227,7 @@ func objectCases() []remedyCase {
 
 func byteCases() []remedyCase {
 	size := func(n int) int { return 200 + n*997%30_000 }
-	use := func(w io.Writer, n int, b []byte) { b[n] = 1; w.Write(b) }
+	use := func(w io.Writer, n int, b []byte) { b[n] = 1; must(w.Write(b)) }
 	input := func(n int) io.Reader { return struct{ io.Reader }{bytes.NewReader(batches[n%3])} }
 	lines := func(w io.Writer, n int) {
 		for range 300 + n {
@@ -271,12 +271,12 @@ func byteCases() []remedyCase {
 		before: func(w io.Writer, n int) {
 			var buf bytes.Buffer
 			lines(&buf, n)
-			w.Write(buf.Bytes())
+			must(w.Write(buf.Bytes()))
 		},
 		after: func(w io.Writer, n int) {
 			var buf bytepool.Buffer
 			lines(&buf, n)
-			w.Write(buf.Bytes())
+			must(w.Write(buf.Bytes()))
 			buf.Release()
 		},
 	}, {
@@ -284,12 +284,12 @@ func byteCases() []remedyCase {
 		before: func(w io.Writer, n int) {
 			var buf bytes.Buffer
 			buf.Write(batches[0][n%7:][:3000])
-			w.Write(buf.Bytes())
+			must(w.Write(buf.Bytes()))
 		},
 		after: func(w io.Writer, n int) {
 			var buf bytepool.Buffer
 			buf.Write(batches[0][n%7:][:3000])
-			w.Write(buf.Bytes())
+			must(w.Write(buf.Bytes()))
 			buf.Release()
 		},
 	}, {
@@ -301,7 +301,7 @@ func byteCases() []remedyCase {
 		before: func(w io.Writer, n int) {
 			text := ""
 			for range 20 + n {
-				text += "a line of the page\n"
+				text += "a line of the page\n" //nolint:modernize // the fault to find
 			}
 			must(io.WriteString(w, text))
 		},
@@ -356,7 +356,7 @@ func mapCases() []remedyCase {
 	}
 	names := strings.Fields("A B C")
 	setHeader := func(w io.Writer, n int, h http.Header) {
-		lastObject = h
+		lastObject = h //poolvet:ignore it only moves the map to the heap, and nothing reads it
 		h[names[n%3]] = names
 		writeNumbers(w, len(h), len(h["A"]))
 	}
@@ -405,21 +405,21 @@ func callCases() []remedyCase {
 	}
 	return []remedyCase{{
 		name: "regexp", source: "regexp.MustCompile(", remedy: poolprof.MoveOut, advice: "package-level variable",
-		before: func(w io.Writer, n int) { w.Write(regexp.MustCompile(`"(Card|User)":\d+`).Find(batches[n%2][:99])) },
-		after:  func(w io.Writer, n int) { w.Write(cardPattern.Find(batches[n%2][:99])) },
+		before: func(w io.Writer, n int) { must(w.Write(regexp.MustCompile(`"(Card|User)":\d+`).Find(batches[n%2][:99]))) },
+		after:  func(w io.Writer, n int) { must(w.Write(cardPattern.Find(batches[n%2][:99]))) },
 	}, {
 		name: "Sprintf", source: "fmt.Sprintf(", remedy: poolprof.Append, advice: "buf = fmt.Appendf(buf[:0], ...)",
-		before: often(func(w io.Writer, n int) { must(io.WriteString(w, fmt.Sprintf("%100d;", n))) }), //nolint:staticcheck // the fault to find
+		before: often(func(w io.Writer, n int) { must(io.WriteString(w, fmt.Sprintf("%100d;", n))) }),
 		after: often(func(w io.Writer, n int) {
 			buf = fmt.Appendf(buf[:0], "%100d;", n)
-			w.Write(buf)
+			must(w.Write(buf))
 		}),
 	}, {
 		name: "Format", source: ".Format(", remedy: poolprof.Append, advice: "buf = t.AppendFormat(buf[:0], layout)",
 		before: often(func(w io.Writer, n int) { must(io.WriteString(w, start.AddDate(0, 0, n).Format(time.RFC1123))) }),
 		after: often(func(w io.Writer, n int) {
 			buf = start.AddDate(0, 0, n).AppendFormat(buf[:0], time.RFC1123)
-			w.Write(buf)
+			must(w.Write(buf))
 		}),
 	}, {
 		name: "library", source: "strings.Split(", remedy: poolprof.InLibrary, advice: "look for a form of it",

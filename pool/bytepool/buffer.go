@@ -74,7 +74,8 @@ func (b *Buffer) reserve(n int) (old []byte) {
 		size = min(size, MaxSize)
 	}
 	old = b.b
-	b.b, b.read = append(Get(size)[:0], contents...), 0
+	b.b, b.read = Get(size)[:len(contents)], 0
+	copy(b.b, contents)
 	return old
 }
 

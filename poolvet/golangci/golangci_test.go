@@ -81,15 +81,15 @@ func TestTheRecipe(t *testing.T) {
 	root, app := testenv.Root(t), writeApp(t)
 	page, err := os.ReadFile(filepath.Join(root, "docs", "poolvet-golangci.md"))
 	check(t, err)
-	var script string
+	var script strings.Builder
 	for _, block := range regexp.MustCompile("(?s)(?:<!-- test: save as (\\S+) -->\n)?```(\\w+)\n(.*?)```").FindAllStringSubmatch(string(page), -1) {
 		if block[1] != "" {
 			write(t, app, block[1], block[3])
 		} else if block[2] == "sh" {
-			script += block[3]
+			script.WriteString(block[3])
 		}
 	}
-	cmd := exec.CommandContext(t.Context(), "bash", "-ec", script)
+	cmd := exec.CommandContext(t.Context(), "bash", "-ec", script.String())
 	cmd.Dir, cmd.Env = app, append(os.Environ(), "DECANT="+root)
 	if out, err := cmd.CombinedOutput(); err == nil || !strings.Contains(string(out), finding) {
 		t.Errorf("got %v, and\n%s", err, out)
