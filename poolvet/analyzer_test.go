@@ -41,6 +41,8 @@ var inputs = map[string]string{
 	"closer":   "literals that Close runs",
 	"decode":   "decoding into pooled structs",
 	"declared": "functions that the user declares",
+	"parts":    "parts of a slice, and values that hold no part",
+	"paths":    "paths that a test or an error rules out",
 	"bufs":     "nothing in wrappers",
 }
 

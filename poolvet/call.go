@@ -1,6 +1,7 @@
 package poolvet
 
 import (
+	"go/token"
 	"go/types"
 	"maps"
 	"slices"
@@ -135,6 +136,9 @@ func (t *tracer) callBuiltin(instr ssa.CallInstruction, s *state) {
 	h := t.holder(s, args[0])
 	switch name {
 	case "append":
+		if t.isFull(s, args[0]) && h.relation >= alias {
+			return // the contents move to new memory
+		}
 		if addr := loadedFrom(args[0]); addr != nil && t.relation(s, addr) == self {
 			t.noteAppend(instr, s, true)
 		} else if h.relation == self {
@@ -152,6 +156,18 @@ func (t *tracer) callBuiltin(instr ssa.CallInstruction, s *state) {
 	if h.relation != unrelated {
 		s.holders[t.register(result)] = h
 	}
+}
+
+// isFull reports whether the path has found a slice's capacity to be less than
+// some sum, which is taken to be the length that it is about to need.
+func (t *tracer) isFull(s *state, slice ssa.Value) bool {
+	capacity := t.follow(t.name(slice), "cap")
+	for c, holds := range s.facts {
+		if sum, ok := c.y.value.(*ssa.BinOp); ok && sum.Op == token.ADD && holds && c.op == token.LSS && c.x == capacity {
+			return true
+		}
+	}
+	return false
 }
 
 // callFunc applies a call of a declared or unknown function.
@@ -295,6 +311,11 @@ func (t *tracer) passArgument(instr ssa.CallInstruction, s *state, i int, h hold
 	}
 	if result := instr.Value(); result != nil && e.Result != unrelated && !s.facts[t.isLent(h.field)] {
 		s.holders[t.result(result, 0)] = holder{relation: min(e.Result, h.relation), field: h.field}
+	}
+	if result := instr.Value(); result != nil && !s.facts[t.isLent(h.field)] {
+		for _, i := range e.LaterAliases {
+			s.holders[t.result(result, i)] = holder{relation: min(alias, h.relation), field: h.field}
+		}
 	}
 }
 

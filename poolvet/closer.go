@@ -20,6 +20,9 @@ func (t *tracer) checkFieldLeftSet(s *state, cell *place) {
 		!obj.Exported() && !strings.EqualFold(obj.Name(), "close") || t.runsOnce(t.fn) {
 		return
 	}
+	if methodName(s.put.Common()) == obj.Name() && len(arguments(s.put.Common())) == 1 {
+		return // it passes the call on, and with it the field's own rule about a second one
+	}
 	t.report("field-left-set", s.put,
 		"%s leaves the field set, so a second call of %s (%s) gives the object back again: clear the field, and skip this when it is clear",
 		t.callText(s.put), obj.Name(), t.lineAt(t.fn.Pos()))

@@ -125,8 +125,25 @@ func (t *tracer) summarizeEffect(exits []exit) effect {
 				sum.Result, sum.Field = h.relation, h.field
 			}
 		}
+		sum.LaterAliases = t.laterAliases(exits)
 	}
 	sum.Detaches, sum.Stores = fieldsWhere(t.isDetached, exits), t.summarizeStorage(exits)
 	sum.Shares = len(exits) > 0 && !slices.ContainsFunc(exits, func(e exit) bool { return e.handoff == nil })
 	return sum
+}
+
+// laterAliases lists the results after the first that some return gives as a slice
+// of the object, on all of its paths.
+func (t *tracer) laterAliases(exits []exit) (results []int) {
+	for i := 1; i < t.fn.Signature.Results().Len(); i++ {
+		isAlias := map[*ssa.Return]bool{}
+		for _, e := range exits {
+			soFar, seen := isAlias[e.ret]
+			isAlias[e.ret] = (soFar || !seen) && isSlice(e.ret.Results[i].Type()) && t.relation(e.state, e.ret.Results[i]) >= alias
+		}
+		if slices.ContainsFunc(exits, func(e exit) bool { return isAlias[e.ret] }) {
+			results = append(results, i)
+		}
+	}
+	return results
 }

@@ -4,6 +4,7 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 )
@@ -86,10 +87,19 @@ func (ps *places) carried(f facts, dst *place, v ssa.Value) facts {
 		}
 		return nil
 	}
-	if neverNil(v) {
+	if neverNil(v) || ps.wrapsError(f, v) {
 		return facts{ps.equals(dst, "nil"): false}
 	}
 	return f.renamed(ps.name(v), dst)
+}
+
+// wrapsError reports whether v is an error made from one that is not nil.
+func (ps *places) wrapsError(f facts, v ssa.Value) bool {
+	call, ok := v.(*ssa.Call)
+	return ok && isError(v.Type()) && slices.ContainsFunc(call.Call.Args, func(arg ssa.Value) bool {
+		isNil, known := f.lookup(ps.equals(ps.name(arg), "nil"))
+		return isError(arg.Type()) && (known && !isNil || neverNil(arg))
+	})
 }
 
 // renamed returns how src compares with constants, as facts about dst.
@@ -113,7 +123,7 @@ func neverNil(v ssa.Value) bool {
 		return true
 	case *ssa.Call:
 		fn := callee(v.Common())
-		return fn != nil && (qualifiedName(fn) == "errors.New" || qualifiedName(fn) == "fmt.Errorf")
+		return fn != nil && isError(v.Type()) && errorMakers.MatchString(qualifiedName(fn))
 	}
 	_, global := loadedFrom(v).(*ssa.Global)
 	return global && isError(v.Type())

@@ -144,6 +144,10 @@ func (t *tracer) staysWithObject(s *state, load *ssa.UnOp, from holder) bool {
 			return isBytes(field.Type())
 		}
 		return t.fields[field].isReused()
+	case *ssa.IndexAddr:
+		if call, ok := addr.X.(*ssa.Call); ok && callee(call.Common()) != nil && splitFuncs.MatchString(qualifiedName(callee(call.Common()))) {
+			return true
+		}
 	case *ssa.Convert: // *(*string)(unsafe.Pointer(&x.buf))
 		return isSlice(load.Type()) || isBasic(load.Type(), types.String)
 	}

@@ -111,6 +111,10 @@ var (
 	aliasFuncs = regexp.MustCompile(`^(bytes\.(Trim\w*|Cut\w*|Split\w*|Fields\w*)|slices\.(Clip|Grow|Compact\w*|Delete\w*|Insert)|` +
 		`bytes\.Buffer\.(Bytes|Next|Peek|AvailableBuffer)|bufio\.Reader\.(Peek|ReadSlice|ReadLine)|pool/bytepool\.Buffer\.(Bytes|AvailableBuffer)|` +
 		`pool/objpool\.Ref\.Value|table\.(Table\.(Value|Rows)|Value\.Bytes))$`)
+	// splitFuncs return a slice of parts of their first argument.
+	splitFuncs = regexp.MustCompile(`^bytes\.(Split|SplitN|SplitAfter|SplitAfterN|Fields|FieldsFunc)$`)
+	// errorMakers never return nil.
+	errorMakers = regexp.MustCompile(`errors\.Newf?$|\.Errorf$`)
 	// wrapperFuncs return something that goes on reading or writing an argument.
 	wrapperFuncs = regexp.MustCompile(`\.New\w*(Reader|Writer|Encoder|Decoder|Scanner)(Size|Level|Dict)*$|` +
 		`^(bytes\.NewBuffer|io\.(NopCloser|LimitReader|TeeReader)|net/http\.NewRequest(WithContext)?)$`)
@@ -121,6 +125,8 @@ func knownEffect(fn *types.Func, i int) (effect, bool) {
 	name, sig := qualifiedName(fn), fn.Signature()
 	param := paramType(sig, i)
 	switch {
+	case i == 0 && name == "bytes.Cut":
+		return effect{Result: alias, LaterAliases: []int{1}}, true
 	case i == 0 && aliasFuncs.MatchString(name):
 		return effect{Result: alias}, true
 	case wrapperFuncs.MatchString(name) && isStream(param):

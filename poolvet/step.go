@@ -132,6 +132,9 @@ func (t *tracer) derive(v ssa.Value, s *state) {
 		if v.Low != nil {
 			h = h.part()
 		}
+		if h.relation == container && isEmptied(v) {
+			h = holder{}
+		}
 		if v.High != nil && h.relation >= alias && isSlice(v.X.Type()) && (s.contents == stale || isEmptied(v)) {
 			s.contents = clean
 		}

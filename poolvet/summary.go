@@ -49,14 +49,15 @@ const (
 
 // An effect is what a function does with an object that it is passed.
 type effect struct {
-	Result   relation // how the first result relates to the object
-	Field    string   // the object's field that the result comes from, if that is known
-	Detaches []string // the fields whose memory it takes out of the object
-	Stores   *storage // where it may leave the object, or nil
-	Keeps    bool     // it may store or release the object
-	Shares   bool     // it gives the object to a goroutine or channel and does not wait
-	Appends  bool     // it adds to the contents without resetting them first
-	Leaves   contents // what the object holds afterwards
+	Result       relation // how the first result relates to the object
+	Field        string   // the object's field that the result comes from, if that is known
+	LaterAliases []int    // the other results that point into the object
+	Detaches     []string // the fields whose memory it takes out of the object
+	Stores       *storage // where it may leave the object, or nil
+	Keeps        bool     // it may store or release the object
+	Shares       bool     // it gives the object to a goroutine or channel and does not wait
+	Appends      bool     // it adds to the contents without resetting them first
+	Leaves       contents // what the object holds afterwards
 }
 
 // A result is what is known so far about a function of this package.

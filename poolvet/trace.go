@@ -169,6 +169,9 @@ func (t *tracer) branch(block *ssa.BasicBlock, i int, s *state) *state {
 	s = s.clone()
 	s.facts[cond] = want
 	s.tooBig = s.put == nil && t.origin.at == nil && t.fn.Signature.Results().Len() == 0 && computedFrom(test.Cond, isSize)
+	if s.put != nil && s.putKind == kindMaybe && t.testsSetting(s, test.Cond) {
+		clear(s.holders) // this may be the test that the wrapper made
+	}
 	if s.handoff != nil && t.loopWaits(block) {
 		s.endHandoff()
 	}
@@ -277,9 +280,11 @@ func (t *tracer) contained(s *state, v ssa.Value) (closest holder) {
 	}
 	name := t.name(v)
 	if closure, ok := name.value.(*ssa.MakeClosure); ok {
-		for _, b := range closure.Bindings {
+		for i, b := range closure.Bindings {
 			consider(s.holders[t.register(b)])
-			consider(t.contained(s, b))
+			if h := t.contained(s, b); h.relation != unrelated && t.reaches(s, closure.Fn.(*ssa.Function).FreeVars[i]) {
+				consider(h)
+			}
 		}
 		return closest
 	}
@@ -292,6 +297,15 @@ func (t *tracer) contained(s *state, v ssa.Value) (closest holder) {
 		}
 	}
 	return closest
+}
+
+// reaches reports whether a literal may get to the object through a variable that
+// it captures. It cannot if it uses only other fields of a struct.
+func (t *tracer) reaches(s *state, free *ssa.FreeVar) bool {
+	return slices.ContainsFunc(*free.Referrers(), func(use ssa.Instruction) bool {
+		addr, ok := use.(*ssa.FieldAddr)
+		return !ok || slices.ContainsFunc(s.sortedHolders(), func(p *place) bool { return p.below(t.name(addr)) })
+	})
 }
 
 // position returns where instr is in the source, or the nearest place after

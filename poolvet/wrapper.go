@@ -129,6 +129,15 @@ func (t *tracer) assumeGuard(s *state, instr ssa.CallInstruction, g guard, want 
 	return true
 }
 
+// testsSetting reports whether cond asks if a field of something other than the
+// object is set: whether it is true, or not nil.
+func (t *tracer) testsSetting(s *state, cond ssa.Value) bool {
+	if cmp, ok := cond.(*ssa.BinOp); ok && isNil(cmp.Y) {
+		cond = cmp.X
+	}
+	return loadedField(cond) != nil && !isError(cond.Type()) && t.relation(s, loadedFrom(cond)) == unrelated
+}
+
 // mayCountOwners reports whether the function tests something that it, or a
 // method that it asks, may have just counted down.
 func (t *tracer) mayCountOwners() bool {
