@@ -125,11 +125,25 @@ func (t *tracer) summarizeEffect(exits []exit) effect {
 				sum.Result, sum.Field = h.relation, h.field
 			}
 		}
+		if t.isDoubtful(sum.Result, exits) {
+			sum.Result, sum.Field = unrelated, ""
+		}
 		sum.LaterAliases = t.laterAliases(exits)
 	}
 	sum.Detaches, sum.Stores = fieldsWhere(t.isDetached, exits), t.summarizeStorage(exits)
 	sum.Shares = len(exits) > 0 && !slices.ContainsFunc(exits, func(e exit) bool { return e.handoff == nil })
 	return sum
+}
+
+// isDoubtful reports a first result that is not to be held against a caller: an
+// error that mentions the object, or a pointer that is the object for some inputs
+// and another for the rest.
+func (t *tracer) isDoubtful(r relation, exits []exit) bool {
+	return r != unrelated && slices.ContainsFunc(exits, func(e exit) bool {
+		v := e.ret.Results[0]
+		return r == container && isError(v.Type()) ||
+			r == self && !isSlice(v.Type()) && !isNil(v) && t.relation(e.state, v) == unrelated && !e.facts[t.equals(t.origin.place, "nil")]
+	})
 }
 
 // laterAliases lists the results after the first that some return gives as a slice

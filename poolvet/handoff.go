@@ -68,7 +68,8 @@ func givesUp(ch ssa.Value) bool {
 }
 
 // waits reports whether instr may wait for another goroutine: it receives from
-// a channel, or calls something that does or that is named for waiting.
+// a channel, or calls something that does or that is named for waiting, or
+// gives a channel to an interface's method.
 func (t *tracer) waits(instr ssa.Instruction, depth int) bool {
 	const maxDepth = 2
 	switch instr := instr.(type) {
@@ -81,6 +82,9 @@ func (t *tracer) waits(instr ssa.Instruction, depth int) bool {
 		if fn := callee(call); fn != nil && strings.Contains(strings.ToLower(fn.Name()), "wait") {
 			return true
 		}
+		if call.IsInvoke() && slices.ContainsFunc(call.Args, canReceive) {
+			return true
+		}
 		if fn := t.local(call); fn != nil && depth < maxDepth {
 			for inner := range instructions[ssa.Instruction](fn) {
 				if t.waits(inner, depth+1) {
@@ -90,6 +94,11 @@ func (t *tracer) waits(instr ssa.Instruction, depth int) bool {
 		}
 	}
 	return false
+}
+
+func canReceive(v ssa.Value) bool {
+	ch, ok := v.Type().Underlying().(*types.Chan)
+	return ok && ch.Dir() != types.SendOnly
 }
 
 // loopWaits reports whether block is the test of a loop that waits. A loop

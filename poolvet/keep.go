@@ -88,14 +88,14 @@ func (t *tracer) keep(instr ssa.CallInstruction, s *state, h holder, where *stor
 }
 
 // noteLending applies a call, such as x.init(dst), that puts a slice of the
-// caller's into a field of the object.
+// caller's, or nil, into a field of the object.
 func (t *tracer) noteLending(call *ssa.CallCommon, s *state) {
 	args := arguments(call)
 	if !slices.ContainsFunc(args, func(arg ssa.Value) bool { return t.relation(s, arg) == self }) {
 		return
 	}
 	for i, arg := range args {
-		if !isSlice(arg.Type()) || t.relation(s, arg) != unrelated || !t.comesFromCaller(arg, 0) {
+		if !isSlice(arg.Type()) || t.relation(s, arg) != unrelated || !isNil(arg) && !t.comesFromCaller(arg, 0) {
 			continue
 		}
 		if where := t.effectOf(call, i).Stores; where != nil && where.Field != "" && t.relation(s, args[where.Param]) == self {

@@ -9,11 +9,12 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
-// These bound the blocks visited for one object. A trace that runs out keeps
-// its findings so far and tells callers nothing.
+// These bound the work done for one object. A step costs one, and one more for each
+// thing known on its path. A trace that runs out keeps its findings so far and
+// tells callers nothing.
 const (
-	maxBlocks       = 20_000
-	maxHelperBlocks = 500 // in a function that is only passed the object, and calls no pool
+	maxWork       = 2_000_000
+	maxHelperWork = 50_000 // in a function that is only passed the object, and calls no pool
 )
 
 // A tracer follows one object through one function.
@@ -23,7 +24,7 @@ type tracer struct {
 	fn       *ssa.Function
 	origin   origin
 	source   get             // how the object was got, if it was
-	budget   int             // blocks left to visit
+	budget   int             // work left to do
 	stack    []*ssa.Function // fn and the literals being followed
 	deferred *ssa.Defer      // the deferred call being followed
 }
@@ -37,9 +38,9 @@ type exit struct {
 // trace follows the object from o through fn. It reports what is wrong, adds
 // what fn gets and puts to r, and returns fn's effect on the object.
 func (c *checker) trace(fn *ssa.Function, r *result, o origin) effect {
-	t := &tracer{checker: c, places: r.places, fn: fn, origin: o, budget: maxHelperBlocks}
+	t := &tracer{checker: c, places: r.places, fn: fn, origin: o, budget: maxHelperWork}
 	if r.callsPool {
-		t.budget = maxBlocks
+		t.budget = maxWork
 	}
 	if call, ok := o.at.(*ssa.Call); ok {
 		if g := c.summaryOf(call.Common()).Get; g != nil && t.result(call, g.Result) == o.place {
@@ -115,7 +116,7 @@ func (t *tracer) walk(fn *ssa.Function, start *state) []exit {
 	}
 	enter(fn.Blocks[0], start)
 	for len(queue) > 0 {
-		if t.budget--; t.budget < 0 {
+		if t.budget -= len(queue); t.budget < 0 {
 			break
 		}
 		key := queue[len(queue)-1]
@@ -228,6 +229,7 @@ func (t *tracer) assign(s *state, dsts, values []ssa.Value) {
 
 // redefine forgets what v was in an earlier turn of a loop.
 func (t *tracer) redefine(s *state, v ssa.Value) {
+	t.budget -= 1 + len(s.holders) + len(s.facts)
 	register := t.register(v)
 	s.forget(func(p *place) bool {
 		if !p.dependsOn(register) {

@@ -164,6 +164,13 @@ func lent(dst []byte) []byte {
 	return e.out
 }
 
+func startedFromNil() []byte {
+	e := pool.Get().(*encoder)
+	defer pool.Put(e)
+	e.into(nil)
+	return e.out
+}
+
 func lentThroughMethods(dst []byte) []byte {
 	e := pool.Get().(*encoder)
 	defer pool.Put(e)

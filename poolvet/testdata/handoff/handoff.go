@@ -116,3 +116,13 @@ func goroutinePutsIt() {
 		consume(b)
 	}()
 }
+
+type collector interface{ Collect(results <-chan int) }
+
+func collectedThroughAnInterface(c collector) {
+	b := bufs.Get()
+	defer bufs.Put(b)
+	results := make(chan int)
+	go func() { results <- b.Len() }()
+	c.Collect(results)
+}

@@ -56,7 +56,45 @@ func appendedWhileThereIsRoom(more []byte) []byte {
 	return append(b, more...) // want alias
 }
 
+func orNil(b *bytes.Buffer) *bytes.Buffer {
+	if b.Len() == 0 {
+		return nil
+	}
+	return b
+}
+
+func theObjectOrNil() *bytes.Buffer {
+	b := bufs.Get()
+	defer bufs.Put(b)
+	return orNil(b) // want alias
+}
+
 // The rest is correct.
+
+func withPrefix(b *bytes.Buffer, prefix string) *bytes.Buffer {
+	if prefix == "" {
+		return b
+	}
+	return bytes.NewBufferString(prefix + b.String())
+}
+
+func theObjectOrAnother() *bytes.Buffer {
+	b := bufs.Get()
+	defer bufs.Put(b)
+	return withPrefix(b, "> ")
+}
+
+type stopped struct{ at *bytes.Buffer }
+
+func (*stopped) Error() string { return "stopped" }
+
+func stop(b *bytes.Buffer) error { return &stopped{b} }
+
+func anErrorThatMentionsIt() error {
+	b := bufs.Get()
+	defer bufs.Put(b)
+	return stop(b)
+}
 
 func aCopiedResult() []byte {
 	b := bufs.Get()
