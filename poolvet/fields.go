@@ -14,7 +14,9 @@ import (
 
 // fieldUse is what a package does with one field.
 type fieldUse struct {
-	recycled bool // it is cut to length zero, cleared or reset
+	recycled bool // it is cleared or reset
+	cut      bool // it is cut to length zero
+	filled   bool // it may be given new memory, or its own with more in it
 	pooled   bool // its value goes to a pool of its own
 	made     bool // a literal gives it new memory
 	grown    bool // it is appended to
@@ -24,8 +26,12 @@ type fieldUse struct {
 // isReused reports whether the field's memory is meant to serve one user after
 // another. Any other field may just point to something that the user owns.
 func (u fieldUse) isReused() bool {
-	return u.recycled || u.pooled || (u.made || u.grown) && !u.replaced
+	return u.recycled || u.pooled || u.cut && u.filled || (u.cut || u.made || u.grown) && !u.replaced
 }
+
+// isArena reports whether the field is only ever appended to, so that what one
+// user has added is never written again.
+func (u fieldUse) isArena() bool { return u.grown && !u.cut && !u.recycled && !u.pooled }
 
 func (c *checker) findFieldUses() map[*types.Var]fieldUse {
 	uses := map[*types.Var]fieldUse{}
@@ -36,12 +42,13 @@ func (c *checker) findFieldUses() map[*types.Var]fieldUse {
 		}
 		field := fieldOf(addr)
 		u := uses[field]
+		u.filled = u.filled || mayFill(store.Val, field)
 		_, inLiteral := addr.X.(*ssa.Alloc)
 		switch base, emptied := regrownFrom(store.Val); {
 		case isFresh(store.Val):
 			u.made = u.made || inLiteral
 		case emptied && (loadedField(base) == field || base != store.Val && isEmptied(store.Val)):
-			u.recycled = true
+			u.cut = true
 		case loadedField(base) == field:
 			u.grown = u.grown || base != store.Val && !underlyingIs[*types.Basic](field.Type()) && builtinOf(store.Val) == "append"
 		case !isFresh(base):
@@ -72,6 +79,28 @@ func (c *checker) putsArgument(call *ssa.CallCommon, i int) bool {
 		}
 	}
 	return false
+}
+
+// putsField reports whether fn itself gives a field's value to a pool.
+func (c *checker) putsField(fn *ssa.Function, field *types.Var) bool {
+	for call := range instructions[ssa.CallInstruction](fn) {
+		for i, arg := range arguments(call.Common()) {
+			if loadedField(unconverted(arg)) == field && c.putsArgument(call.Common(), i) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// mayFill reports whether v, stored in field, may be new memory or the field's
+// own with more in it.
+func mayFill(v ssa.Value, field *types.Var) bool {
+	return !isEmptied(v) && computedFrom(v, func(from ssa.Value) bool {
+		base, _ := regrownFrom(from)
+		_, merged := base.(*ssa.Phi)
+		return merged || isFresh(base) || loadedField(base) == field
+	})
 }
 
 // regrownFrom returns the slice that v comes from by slicing and appending, and
@@ -188,7 +217,7 @@ func (t *tracer) replaceField(store *ssa.Store, s *state, target holder) {
 	switch {
 	case target.relation == self && underlyingIs[*types.Struct](typ):
 		t.detach(s, wholeObject)
-	case isField && (underlyingIs[*types.Basic](typ) || underlyingIs[*types.Array](typ) || t.fields[fieldOf(addr)].pooled && t.origin.param() != nil):
+	case isField && (underlyingIs[*types.Basic](typ) || underlyingIs[*types.Array](typ) || t.origin.param() != nil && t.putsField(store.Parent(), fieldOf(addr))):
 		// These replace no memory, or else that memory has gone to a pool as well.
 	case isField && field != "":
 		t.detach(s, field)

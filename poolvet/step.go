@@ -126,13 +126,15 @@ func (t *tracer) derive(v ssa.Value, s *state) {
 	case *ssa.MakeInterface, *ssa.ChangeInterface, *ssa.ChangeType:
 		h = s.holders[t.register(converted(v))]
 	case *ssa.TypeAssert:
-		h = t.holder(s, v.X)
+		if !t.cannotBe(s, v.AssertedType) {
+			h = t.holder(s, v.X)
+		}
 	case *ssa.Slice:
 		h = t.holder(s, v.X)
 		if v.Low != nil {
 			h = h.part()
 		}
-		if h.relation == container && isEmptied(v) {
+		if h.relation == container && isEmptied(v) || v.Low != nil && t.fields[loadedField(v.X)].isArena() {
 			h = holder{}
 		}
 		if v.High != nil && h.relation >= alias && isSlice(v.X.Type()) && (s.contents == stale || isEmptied(v)) {
@@ -161,6 +163,14 @@ func (t *tracer) derive(v ssa.Value, s *state) {
 	if h.relation != unrelated {
 		s.holders[t.result(v, 0)] = holder{relation: h.relation, field: h.field}
 	}
+}
+
+// cannotBe reports whether the object was put back as a pointer that typ excludes.
+func (t *tracer) cannotBe(s *state, typ types.Type) bool {
+	return s.put != nil && slices.ContainsFunc(arguments(s.put.Common()), func(arg ssa.Value) bool {
+		putAs := unconverted(arg).Type()
+		return t.relation(s, arg) == self && underlyingIs[*types.Pointer](putAs) && !types.AssignableTo(putAs, typ)
+	})
 }
 
 // part returns the holder of a part of what h holds.

@@ -167,6 +167,9 @@ func (t *tracer) branch(block *ssa.BasicBlock, i int, s *state) *state {
 	if cmp, ok := test.Cond.(*ssa.BinOp); ok && want && isNil(cmp.Y) && t.relation(s, cmp.X) == self {
 		return nil // there is no object on this path
 	}
+	if cmp, ok := test.Cond.(*ssa.BinOp); ok && !want && cond.op == token.EQL && t.relation(s, cmp.X) == self && t.relation(s, cmp.Y) == self {
+		return nil // the object is equal to itself
+	}
 	s = s.clone()
 	s.facts[cond] = want
 	s.tooBig = s.put == nil && t.origin.at == nil && t.fn.Signature.Results().Len() == 0 && computedFrom(test.Cond, isSize)

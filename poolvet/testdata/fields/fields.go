@@ -207,3 +207,39 @@ func putOnPanic(b *bytes.Buffer) {
 		bufs.Put(b)
 	}
 }
+
+type page struct {
+	names  []byte        // only appended to
+	result []byte        // cut, but only ever given other memory
+	body   *bytes.Buffer // pooled, but not by putPage
+}
+
+var pages sync.Pool
+
+func (p *page) setResult(b []byte) { p.result = b }
+func (p *page) dropBody()          { bufs.Put(p.body); p.body = nil }
+
+func putPage(p *page) {
+	p.result, p.body = p.result[:0], nil
+	pages.Put(p)
+}
+
+func theEndOfAnArena(name string) []byte {
+	p := pages.Get().(*page)
+	defer putPage(p)
+	p.names = append(p.names, name...)
+	return p.names[len(p.names)-len(name):]
+}
+
+func setByAHook(hook func(*page)) []byte {
+	p := pages.Get().(*page)
+	defer putPage(p)
+	hook(p)
+	return p.result
+}
+
+func takenOutByThePut() *bytes.Buffer {
+	p := pages.Get().(*page)
+	defer putPage(p)
+	return p.body
+}

@@ -24,6 +24,15 @@ func afterAnUnrelatedTest(c *cache, b *bytes.Buffer, err error) int {
 	return b.Len() // want use-after-put
 }
 
+func theSameType(v any) {
+	if b, ok := v.(*bytes.Buffer); ok {
+		bufs.Put(b)
+	}
+	if w, ok := v.(io.Writer); ok {
+		w.Write(nil) // want use-after-put
+	}
+}
+
 var cursors sync.Pool
 
 type cursor struct{ row int }
@@ -39,6 +48,19 @@ func (s *scan) Stop() {
 // The rest is correct.
 
 func (s *scan) Close() error { return s.cursor.Close() }
+
+func putUnlessItIsTheOneKept(last **bytes.Buffer, keep bool) {
+	b := bufs.Get()
+	var kept *bytes.Buffer
+	defer func() {
+		if b != kept {
+			bufs.Put(b)
+		}
+	}()
+	if keep {
+		*last, kept = b, b
+	}
+}
 
 func afterTheWrappersOwnTest(c *cache, b *bytes.Buffer) int {
 	c.release(b)
@@ -60,4 +82,13 @@ func putWithAWrappedError(w io.Writer, wrap func(error) error) int {
 		return 0
 	}
 	return b.Len()
+}
+
+func anotherType(v any) {
+	if b, ok := v.(*bytes.Buffer); ok {
+		bufs.Put(b)
+	}
+	if c, ok := v.(io.Closer); ok {
+		c.Close()
+	}
 }
