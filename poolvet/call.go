@@ -289,6 +289,9 @@ func (t *tracer) passArgument(instr ssa.CallInstruction, s *state, i int, h hold
 		}
 		return
 	}
+	if i == 0 && h.relation == alias && methodName(call) == "Reset" {
+		s.contents = clean // as by the method of an embedded buffer
+	}
 	e := t.effectOf(call, i)
 	if h.relation == self {
 		t.noteContents(instr, s, i, e)

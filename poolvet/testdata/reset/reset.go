@@ -141,3 +141,14 @@ func bareSliceCutAfterGet(s string, w io.Writer) {
 	w.Write(b)
 	bareCutAtGet.Put(b)
 }
+
+type embedding struct{ bytes.Buffer }
+
+var embeddings sync.Pool
+
+func byAnEmbeddedReset() {
+	e := embeddings.Get().(*embedding)
+	e.Reset()
+	fmt.Fprint(e, 1)
+	embeddings.Put(e)
+}
