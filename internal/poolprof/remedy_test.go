@@ -405,8 +405,10 @@ func callCases() []remedyCase {
 	}
 	return []remedyCase{{
 		name: "regexp", source: "regexp.MustCompile(", remedy: poolprof.MoveOut, advice: "package-level variable",
-		before: func(w io.Writer, n int) { must(w.Write(regexp.MustCompile(`"(Card|User)":\d+`).Find(batches[n%2][:99]))) },
-		after:  func(w io.Writer, n int) { must(w.Write(cardPattern.Find(batches[n%2][:99]))) },
+		before: func(w io.Writer, n int) {
+			must(w.Write(regexp.MustCompile(`"(Card|User)":\d+`).Find(batches[n%2][:99])))
+		},
+		after: func(w io.Writer, n int) { must(w.Write(cardPattern.Find(batches[n%2][:99]))) },
 	}, {
 		name: "Sprintf", source: "fmt.Sprintf(", remedy: poolprof.Append, advice: "buf = fmt.Appendf(buf[:0], ...)",
 		before: often(func(w io.Writer, n int) { must(io.WriteString(w, fmt.Sprintf("%100d;", n))) }),
