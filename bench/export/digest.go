@@ -7,11 +7,13 @@ import (
 	"context"
 	"encoding/csv"
 	"encoding/json"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"html"
 	"io"
+	"io/fs"
 	"math"
 	"os"
 	"slices"
@@ -133,8 +135,8 @@ func digestJSON(r io.Reader) (d digest, err error) {
 	return d, err
 }
 
-// digestXLSX reads a sheet of inline strings, which all the sides write. It
-// cuts the XML at its tags, because a full parser would take a minute a file.
+// digestXLSX cuts the sheet's XML at its tags, because a full parser would take
+// a minute a file.
 func digestXLSX(path string) (digest, error) {
 	archive, err := zip.OpenReader(path)
 	if err != nil {
@@ -146,6 +148,10 @@ func digestXLSX(path string) (digest, error) {
 		return digest{}, err
 	}
 	defer sheet.Close()
+	shared, err := sharedStrings(archive)
+	if err != nil {
+		return digest{}, err
+	}
 
 	rows := bufio.NewScanner(sheet)
 	rows.Split(func(data []byte, _ bool) (int, []byte, error) {
@@ -166,9 +172,31 @@ func digestXLSX(path string) (digest, error) {
 			}
 			if text, _, found := strings.Cut(cell, "</"); found && column < len(fields) { // a template has a total further right
 				fields[column] = html.UnescapeString(text[strings.LastIndexByte(text, '>')+1:])
+				if strings.Contains(text, ` t="s"`) {
+					fields[column] = shared[fields[column]]
+				}
 			}
 		}
 		return fields, nil
 	})
 	return d, errors.Join(err, rows.Err())
+}
+
+// sharedStrings returns a workbook's shared strings, if any, by their index as a cell spells it.
+func sharedStrings(archive fs.FS) (map[string]string, error) {
+	data, err := fs.ReadFile(archive, "xl/sharedStrings.xml")
+	if errors.Is(err, fs.ErrNotExist) {
+		return map[string]string{}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var part struct {
+		Texts []string `xml:"si>t"`
+	}
+	err = xml.Unmarshal(data, &part)
+	shared := make(map[string]string, len(part.Texts))
+	for i, text := range part.Texts {
+		shared[strconv.Itoa(i)] = text
+	}
+	return shared, err
 }

@@ -50,13 +50,17 @@ func withRead(t *harness.Trial, args []string) error {
 		return err
 	}
 	defer in.Close()
-	var rows, quantities int64
+	var rows, quantities int
 	for row, err := range table.Rows(t.Context(), xlsx.Read(in, nil)) {
 		if err != nil {
 			return err
 		}
+		quantity, err := strconv.Atoi(string(row[quantityColumn].Bytes()))
+		if err != nil {
+			return err
+		}
 		rows++
-		quantities += row[quantityColumn].Int()
+		quantities += quantity
 	}
 	if fmt.Sprint(rows, quantities) != args[1]+" "+args[2] {
 		return fmt.Errorf("read %d rows whose quantities sum to %d, not %v", rows, quantities, args[1:])
