@@ -20,9 +20,9 @@
 //   - field-left-set: a method that can run twice puts a field back and leaves it set.
 //   - alias: an alias is returned, stored or sent, and the object is put back.
 //   - handoff: an object goes to a goroutine or channel and is put back with no wait.
-//   - no-reset: a buffer is reset neither before Put nor after Get.
+//   - no-reset: a buffer, or a struct that is decoded into, is reset neither before Put nor after Get.
 //   - leak: a counted reference is not released on some path.
-//   - directive: a comment that would silence a finding gives no reason.
+//   - directive: a poolvet comment is wrong, or would silence a finding with no reason.
 //
 // # Silencing a finding
 //
