@@ -131,6 +131,10 @@ func (s *sheetScan) each(f func(*sheetRow) error) error {
 func (s *sheetScan) see(r *sheetRow) error {
 	s.rows++
 	if s.hasKey(r) {
+		if n := len(s.keys); n == cap(s.keys) {
+			// append would grow it by quarters, and leave four times its size as garbage.
+			s.keys = append(make([]baseline.KeyHash, 0, max(2*n, 1024)), s.keys...)
+		}
 		s.keys = append(s.keys, r.key)
 	}
 	if r.isInPlace() {

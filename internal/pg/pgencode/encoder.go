@@ -125,8 +125,11 @@ func binaryFor(t Type) (table.Kind, appendFunc) {
 // IsNull reports whether v is written as NULL. Blank text is, in a type that
 // has no blank value.
 func (e *Encoder) IsNull(v table.Value) bool {
-	return v.IsNull() || e.blankIsNull && len(bytes.TrimSpace(v.Bytes())) == 0
+	return v.IsNull() || e.blankIsNull && isBlank(v)
 }
+
+// isBlank stands apart so that IsNull is small enough to be inlined.
+func isBlank(v table.Value) bool { return len(bytes.TrimSpace(v.Bytes())) == 0 }
 
 // BinaryHeader starts a stream in the binary format, and BinaryTrailer ends it.
 // Each row starts with its number of fields in 16 bits.

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/decant-db/decant/internal/diag"
+	"github.com/decant-db/decant/internal/sys/byteset"
 	"github.com/decant-db/decant/internal/value/jsonstring"
 	"github.com/decant-db/decant/table"
 )
@@ -73,12 +74,17 @@ func appendMicros(dst []byte, v table.Value) ([]byte, error) {
 
 func appendBytes(dst []byte, v table.Value) ([]byte, error) { return append(dst, v.Bytes()...), nil }
 
+// doubtful has the bytes that may make text unfit to store. Most text has none.
+var doubtful = byteset.Of(func(c byte) bool { return c == 0 || c >= utf8.RuneSelf })
+
 func appendString(dst []byte, v table.Value) ([]byte, error) {
 	text := v.Bytes()
-	switch {
-	case bytes.IndexByte(text, 0) >= 0:
+	switch rest := text[doubtful.Span(text):]; {
+	case len(rest) == 0:
+		return append(dst, text...), nil
+	case bytes.IndexByte(rest, 0) >= 0:
 		return dst, errNUL
-	case !utf8.Valid(text):
+	case !utf8.Valid(rest):
 		return dst, errNotUTF8
 	default:
 		return append(dst, text...), nil

@@ -22,6 +22,12 @@ func (w Word) Equal(c byte) Word { return (w ^ ones*Word(c)).Below(1) }
 // Below marks the bytes that are less than c, which is at most 128.
 func (w Word) Below(c byte) Word { return (w - ones*Word(c)) &^ w & highs }
 
+// NotDigit marks the bytes other than 0 to 9.
+func (w Word) NotDigit() Word {
+	values := w ^ ones*'0'
+	return (values + ones*(0x80-10) | values) & highs
+}
+
 // NotASCII marks the bytes of longer characters.
 func (w Word) NotASCII() Word { return w & highs }
 

@@ -29,7 +29,7 @@ func (c *Column) readUUID(text []byte) (table.Value, error) {
 	if last := len(text) - 1; text[0] == '{' && text[last] == '}' {
 		text = text[1:last]
 	}
-	c.buf = c.buf[:0]
+	var id [16]byte
 	for group := range 8 {
 		if group > 0 && len(text) > 0 && text[0] == '-' {
 			text = text[1:]
@@ -41,11 +41,12 @@ func (c *Column) readUUID(text []byte) (table.Value, error) {
 		if a|b|x|y > 15 {
 			return table.Null(), ErrMismatch
 		}
-		c.buf, text = append(c.buf, a<<4|b, x<<4|y), text[4:]
+		id[2*group], id[2*group+1], text = a<<4|b, x<<4|y, text[4:]
 	}
 	if len(text) > 0 {
 		return table.Null(), ErrMismatch
 	}
+	c.buf = append(c.buf[:0], id[:]...)
 	return table.Borrow(table.KindUUID, c.buf), nil
 }
 

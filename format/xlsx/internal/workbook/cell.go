@@ -65,8 +65,10 @@ func (r *Rows) matchCell(data []byte, c *cell) (size int) {
 	c.column = -1
 	if rest, ok = cut(rest, ` r="`); ok {
 		column, letters := grid.LeadingColumn(rest)
-		row, digits := grid.LeadingInt(rest[letters:])
-		if rest, ok = cut(rest[letters+digits:], `"`); !ok || row == 0 || column >= scan.MaxColumns {
+		if rest = rest[letters:]; len(rest) < 8 || rest[0] < '1' || column >= scan.MaxColumns {
+			return 0
+		}
+		if rest, ok = cut(rest[scan.WordAt(rest, 0).NotDigit().First():], `"`); !ok {
 			return 0
 		}
 		c.column = column
