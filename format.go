@@ -3,7 +3,9 @@ package decant
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/decant-db/decant/format"
 	"github.com/decant-db/decant/format/csv"
@@ -35,7 +37,9 @@ const (
 )
 
 // Formats lists the formats that every program has.
-func Formats() []format.Descriptor {
+func Formats() []format.Descriptor { return slices.Clone(formats()) }
+
+var formats = sync.OnceValue(func() []format.Descriptor {
 	return []format.Descriptor{
 		xlsx.Format(),
 		csv.Format(),
@@ -45,7 +49,7 @@ func Formats() []format.Descriptor {
 		xls.Format(),
 		ods.Format(),
 	}
-}
+})
 
 // ParseFormat returns the format with the given name, in any case.
 func ParseFormat(name string) (Format, error) {

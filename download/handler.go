@@ -192,7 +192,8 @@ func (x *exchange) stream(ctx context.Context, res *result) error {
 		defer zr.Close()
 		content = zr
 	}
-	if _, err := x.out.ReadFrom(content); err != nil {
+	// The spool's own reader writes from its memory, so a crowd that waits holds no buffers.
+	if _, err := io.Copy(x.out, content); err != nil {
 		return err
 	}
 	x.out.WriteHeader(http.StatusOK) // for an empty file

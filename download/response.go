@@ -17,7 +17,7 @@ import (
 )
 
 // pieceSize is the most that a client is given under one deadline, and the
-// memory that each client costs.
+// most buffer that it holds.
 const pieceSize = 32 << 10
 
 // longAgo is a deadline that fails every write.

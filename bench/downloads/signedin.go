@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"time"
 
@@ -16,19 +17,18 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/decant-db/decant/bench/harness"
-	"github.com/decant-db/decant/internal/cli"
 )
 
 const (
-	commandChild = "downloads/command"
 	signedIn     = "decant serve"
 	sharedReport = "-- max-age: 10m\n-- shared: everyone\n" + query
 )
 
 // A company is a crowd of users, each with a token, and the server that they use.
 type company struct {
-	args   []string // of decant serve, but for its address
-	tokens []string
+	program string
+	args    []string // of decant serve, but for its address
+	tokens  []string
 }
 
 func compareSignedIn(b *harness.Bench, databaseURL string, want [][]string) (err error) {
@@ -41,11 +41,16 @@ func compareSignedIn(b *harness.Bench, databaseURL string, want [][]string) (err
 	if err != nil {
 		return err
 	}
+	program := filepath.Join(dir, "decant")
+	if out, err := exec.CommandContext(b.Context(), "go", "build", "-C", "..", "-o", program, "./cmd/decant").CombinedOutput(); err != nil {
+		return fmt.Errorf("building the command: %w\n%s", err, out)
+	}
 	keyFile := filepath.Join(dir, "session-key")
 	err = errors.Join(
 		os.WriteFile(filepath.Join(dir, "authors.sql"), []byte(sharedReport), 0o600),
 		os.WriteFile(keyFile, bytes.Repeat([]byte("k"), 32), 0o600))
 	c := company{
+		program: program,
 		args: []string{
 			"serve", "-d", databaseURL, "--reports", dir, "--audit-log", filepath.Join(dir, "audit.jsonl"),
 			"--oidc-issuer", provider.Issuer(), "--oidc-client-id", provider.ClientID, "--session-key-file", keyFile,
@@ -87,7 +92,7 @@ func (c company) run(t *harness.Trial) (files [][]byte, err error) {
 		return nil, err
 	}
 	url := "http://" + address
-	server := harness.ChildCommand(t.Context(), commandChild, append(c.args, "--listen", address, "--public-url", url)...)
+	server := exec.CommandContext(t.Context(), c.program, append(c.args, "--listen", address, "--public-url", url)...)
 	var log bytes.Buffer
 	server.Stderr = &log
 	if err := server.Start(); err != nil {
@@ -128,11 +133,4 @@ func awaitHealth(ctx context.Context, url string) error {
 		}
 		time.Sleep(20 * time.Millisecond)
 	}
-}
-
-func runCommand(_ *harness.Trial, args []string) error {
-	if status := cli.Main(args); status != 0 {
-		return fmt.Errorf("exit status %d", status)
-	}
-	return nil
 }

@@ -28,7 +28,7 @@ var Suite = harness.Suite{
 	Name:     "downloads",
 	Title:    "Downloads",
 	Modules:  []string{"xorm.io/xorm", "github.com/xuri/excelize/v2"},
-	Children: map[string]harness.Child{serverChild: serve, commandChild: runCommand},
+	Children: map[string]harness.Child{serverChild: serve},
 	Run:      run,
 }
 

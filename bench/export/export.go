@@ -44,7 +44,8 @@ const (
 	// With a quote and a delimiter that JSON never holds, COPY escapes nothing.
 	copyJSON = `(SELECT row_to_json(orders) FROM orders) TO STDOUT (FORMAT csv, QUOTE e'\x01', DELIMITER e'\x02')`
 
-	boundByCPU = "CPU. Deflating the sheet's 520 MB of XML is about half of decant's CPU time, and the server shares the same cores."
+	boundByEncoder = "The encoder gives up size for speed: it finds only repeats of eight bytes or more."
+	boundByCPU     = "CPU. Deflate is half of decant's, and decant and the server keep both cores busy."
 
 	memoryLimit = 48e6
 	// closeRounds is for sides that differ by less than one run does from the next.

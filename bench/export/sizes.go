@@ -75,7 +75,10 @@ func (s shape) compareSize(b *harness.Bench, conn *pgx.Conn) error {
 			side(ours, withDecant), side(compact, withOptions(&decant.ExportOptions{Compact: true})), side(excelizeW, anyWithExcelize),
 		},
 		Show: []harness.Metric{harness.Output}, Once: true,
-		Targets: []harness.Target{harness.AtMost(ours, harness.Output, 1.25, excelizeW), harness.AtMost(compact, harness.Output, 1, excelizeW)},
+		Targets: []harness.Target{
+			harness.AtMost(ours, harness.Output, 1.25, excelizeW).BoundBy(boundByEncoder),
+			harness.AtMost(compact, harness.Output, 1, excelizeW).BoundBy(boundByEncoder),
+		},
 	})
 }
 

@@ -34,7 +34,7 @@ func (f *fixture) template() harness.Comparison {
 		Show: columns, Slow: true,
 		Targets: []harness.Target{
 			harness.AtMost(filledTemplate, harness.Time, 1.2, plainExport),
-			harness.AtMost(templateWithSum, harness.Time, 1.2, plainExport),
+			harness.AtMost(templateWithSum, harness.Time, 1.2, plainExport).BoundBy("The compressed rows are written to the temporary file, and then copied out of it."),
 			harness.Limit(filledTemplate, harness.Memory, memoryLimit),
 			harness.Limit(templateWithSum, harness.Memory, memoryLimit),
 		},

@@ -55,7 +55,8 @@ func (f *fixture) upsert() harness.Comparison {
 		Note:  "The table has a primary key. With --skip-unchanged, it is checked that no row is written.",
 		Sides: []harness.Side{side(changed, 0), side(every, f.rows)},
 		Show:  columns, Slow: true,
-		Targets: []harness.Target{harness.Faster(changed, 3, every)},
+		Targets: []harness.Target{harness.Faster(changed, 3, every).BoundBy(
+			"The server. Staging the rows takes a third of the time, the search for repeated keys a sixth, and the join with the table half.")},
 	}
 }
 

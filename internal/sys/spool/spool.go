@@ -1,7 +1,6 @@
 package spool
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -186,86 +185,4 @@ func (s *Spool) Size() int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.size
-}
-
-// Reader returns a reader from the first byte. When it has caught up with the
-// writer it waits. Once ctx has ended it fails.
-func (s *Spool) Reader(ctx context.Context) io.Reader {
-	return &follower{ctx: ctx, spool: s}
-}
-
-type follower struct {
-	ctx    context.Context
-	spool  *Spool
-	offset int64
-}
-
-func (f *follower) Read(p []byte) (int, error) {
-	for f.ctx.Err() == nil {
-		n, more, err := f.spool.readSome(p, f.offset)
-		if more == nil {
-			f.offset += int64(n)
-			return n, err
-		}
-		select {
-		case <-more:
-		case <-f.ctx.Done():
-		}
-	}
-	return 0, context.Cause(f.ctx)
-}
-
-// ReadAt reads what has been written. It does not wait for more.
-func (s *Spool) ReadAt(p []byte, offset int64) (int, error) {
-	read := 0
-	for read < len(p) {
-		n, more, err := s.readSome(p[read:], offset+int64(read))
-		read += n
-		if more != nil {
-			return read, io.ErrUnexpectedEOF
-		}
-		if err != nil {
-			return read, err
-		}
-	}
-	return read, nil
-}
-
-// readSome copies bytes from one chunk or from the file. If there are none at
-// offset yet, it returns a channel that is closed when there may be. The copy
-// is made outside the lock, so readers delay neither each other nor the writer.
-func (s *Spool) readSome(p []byte, offset int64) (n int, more <-chan struct{}, err error) {
-	s.mu.Lock()
-	switch {
-	case s.end != nil && (s.end != io.EOF || offset >= s.size):
-		defer s.mu.Unlock()
-		return 0, nil, s.end
-
-	case offset >= s.size:
-		defer s.mu.Unlock()
-		if s.changed == nil {
-			s.changed = make(chan struct{})
-		}
-		return 0, s.changed, nil
-
-	case offset >= s.inMemory:
-		file, at := s.file, offset-s.inMemory
-		p = p[:min(int64(len(p)), s.size-offset)]
-		s.mu.Unlock()
-		if n, err = file.ReadAt(p, at); err != nil {
-			err = fmt.Errorf("spool file: %w", err)
-		}
-		return n, nil, err
-
-	default:
-		from := offset % chunkSize
-		to := min(from+int64(len(p)), from+s.inMemory-offset, chunkSize)
-		c := s.chunks[offset/chunkSize-s.dropped].Retain()
-		defer c.Release()
-		if s.readOnce && to == chunkSize {
-			s.dropChunks(1)
-		}
-		s.mu.Unlock()
-		return copy(p, c.Value().bytes[from:to]), nil, nil
-	}
 }
