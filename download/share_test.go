@@ -15,6 +15,7 @@ import (
 
 	"github.com/decant-db/decant"
 	"github.com/decant-db/decant/download"
+	"github.com/decant-db/decant/pool"
 	"github.com/decant-db/decant/table"
 )
 
@@ -52,6 +53,25 @@ func TestAHundredClientsShareOneQuery(t *testing.T) {
 	s.await("the totals", func(n download.Stats) bool { return n.Downloads == 100 })
 	if n := s.Stats(); n.Queries != 1 || n.Shared != 99 || n.Kept != 1 {
 		t.Errorf("the statistics are %+v", n)
+	}
+}
+
+func TestClientsThatWaitForRowsHoldNoBuffers(t *testing.T) {
+	const clients = 50
+	s, gate := newService(t, download.Options{}), make(chan error)
+	s.serve("/", shared("k", gated(150, gate, 50)))
+	var replies []*reply
+	for range clients {
+		replies = append(replies, s.open("/", "Accept-Encoding", "gzip"))
+	}
+	for _, stat := range pool.Stats() {
+		if strings.HasPrefix(stat.Name, "bytepool") && stat.InUse > clients/2 {
+			t.Errorf("%d clients wait, and %s has %d buffers in use", clients, stat.Name, stat.InUse)
+		}
+	}
+	close(gate)
+	for _, r := range replies {
+		r.finish().gunzipped().is(http.StatusOK, exported(t, decant.CSV, noise(200)))
 	}
 }
 

@@ -77,7 +77,8 @@ func compareSignedIn(b *harness.Bench, databaseURL string, want [][]string) (err
 			Check: func() error { return last.check(want) },
 		}},
 		Show: []harness.Metric{harness.Time, harness.Memory}, Slow: true,
-		Targets: []harness.Target{harness.Limit(signedIn, harness.Memory, memoryLimit)},
+		Targets: []harness.Target{harness.Limit(signedIn, harness.Memory, memoryLimit).BoundBy(
+			"net/http's two goroutines and its buffers, about 28 KB for each client, and the collector's headroom. `GOMEMLIMIT` trades that for time.")},
 	})
 }
 

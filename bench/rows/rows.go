@@ -66,7 +66,7 @@ func oneRead(b *harness.Bench, db *database) error {
 			harness.AtMost(pgLoad.name, harness.Time, 1.25, drain.name),
 			harness.Faster(pgLoad.name, 7, xormStructs.name).BoundBy(
 				"No reader can beat the drain by much, and `pgrows.Query` adds a round trip to it, to describe the statement."),
-			harness.Limit(pgLoad.name, harness.Allocs, 100),
+			harness.Limit(pgLoad.name, harness.Allocs, 100).BoundBy("pgx's pipeline, which saves two round trips, allocates for each of its steps."),
 			harness.AtMost(pgCollect.name, harness.Time, 1.5, drain.name),
 			harness.AtMost(pgCollect.name, harness.Allocs, 0.01, pgxCollect.name),
 		},

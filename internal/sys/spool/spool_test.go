@@ -58,7 +58,11 @@ func TestReadersGetEveryByteWhateverTheSizesAndBudgets(t *testing.T) {
 			buf := make([]byte, 100+random.IntN(2*chunkSize))
 			reading.Go(func() {
 				var got bytes.Buffer
-				_, err := io.CopyBuffer(struct{ io.Writer }{&got}, s.Reader(t.Context()), buf)
+				r := s.Reader(t.Context())
+				if len(buf)%2 == 0 {
+					r = struct{ io.Reader }{r} // by Read, and not WriteTo
+				}
+				_, err := io.CopyBuffer(struct{ io.Writer }{&got}, r, buf)
 				if err != nil || !bytes.Equal(got.Bytes(), want) {
 					t.Errorf("seed %d: read %d of %d bytes, or the wrong ones: %v", seed, got.Len(), len(want), err)
 				}
