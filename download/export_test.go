@@ -9,3 +9,6 @@ func (m *Manager) Joined() (n int) {
 	}
 	return n
 }
+
+// ShareKey is shareKey.
+var ShareKey = shareKey

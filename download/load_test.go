@@ -210,6 +210,7 @@ func TestEveryExportOptionCanBePartOfAKey(t *testing.T) {
 		switch kind := typ.Kind(); {
 		case path == ".Progress" || path == ".Formats": // they do not change the bytes
 		case typ.Implements(reflect.TypeFor[fmt.GoStringer]()):
+		case path == ".NumericScale": // the key follows this pointer; see below
 		case kind == reflect.Struct:
 			for field := range typ.Fields() {
 				check(path+"."+field.Name, field.Type)
@@ -221,6 +222,13 @@ func TestEveryExportOptionCanBePartOfAKey(t *testing.T) {
 		}
 	}
 	check("", reflect.TypeFor[decant.ExportOptions]())
+
+	keyOf := func(scale *int) string {
+		return download.ShareKey(&download.File{Options: &decant.ExportOptions{NumericScale: scale}})
+	}
+	if two := keyOf(new(2)); two != keyOf(new(2)) || two == keyOf(new(3)) || keyOf(new(0)) == keyOf(nil) {
+		t.Error("a key does not follow the value of NumericScale")
+	}
 }
 
 // A countingStore counts the calls of Share that have ended.

@@ -107,11 +107,11 @@ func (p *part) next() (table.Row, error) {
 		}
 	}
 	row, err := p.in.Next()
-	switch {
-	case err == nil:
+	switch err {
+	case nil:
 		p.read++
 		return row, nil
-	case err == io.EOF:
+	case io.EOF:
 		return nil, err
 	default:
 		return nil, outsideError{p.wrap(err)}

@@ -105,7 +105,7 @@ func copying() error {
 func concatenating() error {
 	text := ""
 	for range 100 {
-		text += "a line of the page\n" //nolint:modernize // the fault to find
+		text += "a line of the page\n" // the fault to find
 	}
 	lastObject = text
 	return nil

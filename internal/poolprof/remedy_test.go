@@ -301,7 +301,7 @@ func byteCases() []remedyCase {
 		before: func(w io.Writer, n int) {
 			text := ""
 			for range 20 + n {
-				text += "a line of the page\n" //nolint:modernize // the fault to find
+				text += "a line of the page\n" // the fault to find
 			}
 			must(io.WriteString(w, text))
 		},

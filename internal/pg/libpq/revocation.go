@@ -88,7 +88,7 @@ func checkChain(chain []*x509.Certificate, lists []*revocationList) error {
 		issuer := chain[min(i+1, len(chain)-1)]
 		current := false
 		for _, list := range lists {
-			if issuer.CheckCRLSignature(list) != nil { //nolint:staticcheck // see revocationList
+			if issuer.CheckCRLSignature(list) != nil {
 				continue
 			}
 			for _, revoked := range list.TBSCertList.RevokedCertificates {
@@ -126,7 +126,7 @@ func readLists(path string) (lists []*revocationList, err error) {
 			if block.Type != "X509 CRL" {
 				continue
 			}
-			list, err := x509.ParseDERCRL(block.Bytes) //nolint:staticcheck // see revocationList
+			list, err := x509.ParseDERCRL(block.Bytes)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", file, err)
 			}
