@@ -107,15 +107,13 @@ func (p *part) next() (table.Row, error) {
 		}
 	}
 	row, err := p.in.Next()
-	switch err {
-	case nil:
-		p.read++
-		return row, nil
-	case io.EOF:
+	if err == io.EOF {
 		return nil, err
-	default:
+	} else if err != nil {
 		return nil, outsideError{p.wrap(err)}
 	}
+	p.read++
+	return row, nil
 }
 
 func (l *Load) rowsBefore(p *part) (n int64) {
