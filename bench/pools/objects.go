@@ -43,7 +43,7 @@ var (
 )
 
 var (
-	plainCount  int64
+	plainCount  int64 //nolint:unused // only the time of adding to it matters
 	atomicCount atomic.Int64
 )
 

@@ -54,7 +54,7 @@ var (
 var contests = []contest{{
 	title:      "Typed pool",
 	contenders: []contender{syncPool, {"`sync.Pool` with two shared counters", loopCountedSyncPool}, typed},
-	targets:    []harness.Target{harness.AtMost(typed.name, harness.Time, 1.2, syncPool.name).BoundBy(
+	targets: []harness.Target{harness.AtMost(typed.name, harness.Time, 1.2, syncPool.name).BoundBy(
 		"The exact counts, and a call of `Reset` that the `sync.Pool` side has inlined. There is no locked instruction.")},
 }, {
 	title:      "Byte slices of 4 KiB",
