@@ -16,7 +16,14 @@ import (
 	"github.com/decant-db/decant/internal/testing/pgtest"
 )
 
-func TestMain(m *testing.M) { pgtest.Main(m) }
+func TestMain(m *testing.M) {
+	for _, setting := range os.Environ() { // the developer's own would change the defaults
+		if name, _, _ := strings.Cut(setting, "="); strings.HasPrefix(name, "PG") {
+			_ = os.Unsetenv(name)
+		}
+	}
+	pgtest.Main(m)
+}
 
 func parse(t *testing.T, connString string) *libpq.Config {
 	t.Helper()
