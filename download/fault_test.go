@@ -1,9 +1,11 @@
 package download_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -154,7 +156,12 @@ func TestAFullSpoolFailsTheDownloadThatFilledIt(t *testing.T) {
 	s.serve("/small", shared("small", gated(200, gate, 0)))
 	s.serve("/large", shared("large", noise(someRows)))
 
-	small := s.open("/small")
+	// The small file has all its rows spooled first, or it could be the one to find no room.
+	small, want := s.open("/small"), exported(t, decant.CSV, noise(200))
+	got := make([]byte, len(want))
+	if _, err := io.ReadFull(small.Body, got); err != nil || !bytes.Equal(got, want) {
+		t.Fatalf("the small file's rows are wrong or cut short: %v", err)
+	}
 	if r := s.get("/large"); r.err == nil { // whether its first byte had left is a race
 		r.isRefusal(http.StatusServiceUnavailable)
 	}
@@ -162,7 +169,7 @@ func TestAFullSpoolFailsTheDownloadThatFilledIt(t *testing.T) {
 		t.Errorf("the outcome is %+v", o)
 	}
 	close(gate)
-	small.finish().is(http.StatusOK, exported(t, decant.CSV, noise(200)))
+	small.finish().is(http.StatusOK, nil) // it ends well, with nothing more
 }
 
 func TestASpoolWithNoRoomForAFirstByteIsA503(t *testing.T) {
