@@ -79,16 +79,15 @@ var doubtful = byteset.Of(func(c byte) bool { return c == 0 || c >= utf8.RuneSel
 
 func appendString(dst []byte, v table.Value) ([]byte, error) {
 	text := v.Bytes()
-	switch rest := text[doubtful.Span(text):]; {
-	case len(rest) == 0:
-		return append(dst, text...), nil
-	case bytes.IndexByte(rest, 0) >= 0:
-		return dst, errNUL
-	case !utf8.Valid(rest):
-		return dst, errNotUTF8
-	default:
-		return append(dst, text...), nil
+	if rest := text[doubtful.Span(text):]; len(rest) > 0 {
+		if bytes.IndexByte(rest, 0) >= 0 {
+			return dst, errNUL
+		}
+		if !utf8.Valid(rest) {
+			return dst, errNotUTF8
+		}
 	}
+	return append(dst, text...), nil
 }
 
 // modOffset is added to the length in the modifier of a character type.
