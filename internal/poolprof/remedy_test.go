@@ -73,15 +73,15 @@ func TestFollowingARemedyKeepsTheOutputAndCutsTheGarbage(t *testing.T) {
 			if want := output(c.before); output(c.after) != want || want == output(func(w io.Writer, _ int) { c.before(w, 0) }) {
 				t.Error("the output has changed, or does not depend on the request")
 			}
+			if !pooltest.CountsAllocs {
+				return // pools drop or withhold objects on purpose, which changes the profile
+			}
 
 			n := 0
 			before := proftest.Report(t, requests, func() error { n++; c.before(io.Discard, n); return nil })
 			site := proftest.HotSpot{Source: c.source, Remedy: c.remedy}.First(t, before)
 			if advice := site.Causes[0].Advice; !strings.Contains(advice, c.advice) {
 				t.Errorf("the advice lacks %q: %s", c.advice, advice)
-			}
-			if !pooltest.CountsAllocs {
-				return // the pools drop or withhold objects on purpose
 			}
 			if was, is := allocated(c.before), allocated(c.after); is > was*2/3 {
 				t.Errorf("%d of %d bytes are left", is, was)
